@@ -1,0 +1,1 @@
+"""Speaker-identification experiments on speech corpora."""

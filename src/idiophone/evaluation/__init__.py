@@ -1,0 +1,1 @@
+"""From stored scores to tables, figures and the report."""

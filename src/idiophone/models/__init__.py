@@ -1,0 +1,1 @@
+"""The statistical models that all recognisers and systems share."""

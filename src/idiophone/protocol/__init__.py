@@ -1,0 +1,1 @@
+"""Which speech trains, which is tested, and how trials are cut."""

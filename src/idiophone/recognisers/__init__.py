@@ -1,0 +1,1 @@
+"""Phone recognisers: audio in, timed phones out."""

@@ -1,0 +1,25 @@
+"""What every recogniser offers."""
+
+from typing import Protocol
+
+import numpy as np
+
+from idiophone.speech import Clip
+
+SILENCE = "sil"
+MOST_PHONES = 250  # a trigram table has the cube of this many cells
+
+
+class Recogniser(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def phones(self) -> tuple[str, ...]: ...
+
+    def recognise(self, clip: Clip) -> np.ndarray:
+        """Rows of (number in `phones`, first frame, end frame), counted in `clip.frames()`.
+
+        The answer depends on this clip alone.
+        """
+        ...

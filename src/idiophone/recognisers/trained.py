@@ -1,0 +1,97 @@
+"""Recognisers from the project's own trainer, built-in or a user's, and their file format."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from idiophone.errors import InputError, suggestion
+from idiophone.signal.layout import BANDS
+from idiophone.speech import Clip
+from idiophone.storage import Arrays, nest, open_versioned, save_versioned, unnest
+
+if TYPE_CHECKING:
+    from idiophone.models.acoustic import AcousticModel
+
+FORMAT_VERSION = 1
+DATA = Path(__file__).parent / "data"
+DEFAULT_LANGUAGES = ("zh", "de", "fr", "ja", "hr", "pt", "es", "tr")
+LANGUAGES = (*DEFAULT_LANGUAGES, "ar", "ko", "ru", "sv")
+ENGINES = ("en-telephone", "en-mixed", "en-clean")
+BUILT_IN = (*LANGUAGES, *ENGINES)
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedRecogniser:
+    """A phone loop with an acoustic model for narrowband speech, and usually one for wideband."""
+
+    name: str
+    phones: tuple[str, ...]
+    arrays: Arrays  # each band's `AcousticModel`, nested under the band's name
+    facts: dict[str, Any]  # what it was trained on, and its phone error rate
+
+    @classmethod
+    def load(cls, path: str | Path, name: str | None = None) -> "TrainedRecogniser":
+        with open_versioned(path, "recogniser", FORMAT_VERSION) as (arrays, header):
+            phones = tuple(header["phones"])
+            for band in {"narrowband", *(key.split("/")[0] for key in arrays)}:
+                _check_shapes(unnest(band, arrays), len(phones))
+            return cls(name or header["name"], phones, arrays, dict(header["facts"]))
+
+    @classmethod
+    def of(
+        cls,
+        name: str,
+        phones: tuple[str, ...],
+        models: dict[str, "AcousticModel"],
+        facts: dict[str, Any],
+    ) -> "TrainedRecogniser":
+        arrays = {k: v for band, m in models.items() for k, v in nest(band, m.to_arrays()).items()}
+        return cls(name, phones, arrays, facts)
+
+    def save(self, path: str | Path) -> None:
+        header = {"name": self.name, "phones": self.phones, "facts": self.facts}
+        save_versioned(path, "recogniser", FORMAT_VERSION, self.arrays, header)
+
+    @cached_property
+    def models(self) -> dict[str, "AcousticModel"]:
+        from idiophone.models.acoustic import AcousticModel  # loads numba
+
+        parts = {band: unnest(band, self.arrays) for band in BANDS}
+        return {band: AcousticModel.from_arrays(part) for band, part in parts.items() if part}
+
+    def listen(self, clip: Clip) -> tuple["AcousticModel", np.ndarray]:
+        """The model and the features of the widest band that both sides have."""
+        band = clip.band if clip.band in self.models else "narrowband"
+        return self.models[band], clip.features(band)
+
+    def recognise(self, clip: Clip) -> np.ndarray:
+        model, features = self.listen(clip)
+        return model.decode(features)
+
+
+def built_in(name: str) -> TrainedRecogniser:
+    if name not in BUILT_IN:
+        raise InputError(f"There is no built-in recogniser '{name}'. {suggestion(name, BUILT_IN)}")
+    return TrainedRecogniser.load(DATA / f"{name}.npz")
+
+
+def _check_shapes(arrays: Arrays, phones: int) -> None:
+    """Compiled code trusts these shapes and ranges."""
+    states, gaussians, dimensions = arrays["means"].shape
+    expected = {
+        "weights": (3 * phones, gaussians),
+        "variances": (states, gaussians, dimensions),
+        "stay": (states,),
+        "projection": (41, dimensions),
+    }
+    if (
+        states != 3 * phones
+        or any(arrays[name].shape != shape for name, shape in expected.items())
+        or any(array.dtype != np.float32 for array in arrays.values())
+        or min(arrays["variances"].min(), arrays["stay"].min(), 1 - arrays["stay"].max()) <= 0
+        or arrays["weights"].min() < 0
+    ):
+        raise ValueError

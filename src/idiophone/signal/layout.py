@@ -1,0 +1,42 @@
+"""The frame rate, the two bands, and the columns of a static frame."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+SAMPLE_RATE = 16_000
+FRAME_RATE = 100
+HOP = SAMPLE_RATE // FRAME_RATE
+
+
+class Band(NamedTuple):
+    """The part of the spectrum that the front end listens to."""
+
+    sample_rate: int
+    low_hz: float
+    high_hz: float
+    mel_bands: int
+
+
+BANDS = {
+    "wideband": Band(SAMPLE_RATE, 64, 7000, 32),
+    "narrowband": Band(8000, 300, 3400, 20),
+}
+
+MFCC = slice(0, 13)  # c0 to c12
+POWER = 13  # natural logarithm
+ZERO_CROSSINGS = 14  # per sample
+LPCC = slice(15, 28)  # c1 to c13
+WIDTH = 28
+
+# The power of a frame that touches digital silence. No system sees such a frame.
+DEAD = -1000.0
+
+
+def band_of(sample_rate: int) -> str:
+    """The widest band that a sample rate can carry."""
+    return "wideband" if sample_rate > 2 * BANDS["wideband"].high_hz else "narrowband"
+
+
+def is_live(frames: np.ndarray) -> np.ndarray:
+    return frames[:, POWER] != DEAD

@@ -1,0 +1,174 @@
+"""Speech as systems and recognisers see it, whether it comes from a cache or from memory."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from idiophone.signal.layout import BANDS, FRAME_RATE, HOP, SAMPLE_RATE, is_live
+
+if TYPE_CHECKING:
+    from idiophone.recognisers.base import Recogniser
+
+# Training speech is normalised and decoded in clips of about this length, so that results do not
+# depend on how the corpus is divided into files.
+TRAINING_CLIP_SECONDS = 10
+
+
+class Take:
+    """One utterance as one microphone heard it."""
+
+    def samples(self) -> np.ndarray:
+        """Mono samples at 16 kHz."""
+        raise NotImplementedError
+
+    def frames(self, band: str) -> np.ndarray:
+        """Static frames, digital silence included."""
+        return _computed_frames(self, band)
+
+
+@dataclass(eq=False)
+class Sound(Take):
+    """A take that is held in memory."""
+
+    audio: np.ndarray
+    _frames: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+
+    def samples(self) -> np.ndarray:
+        return self.audio
+
+    def frames(self, band: str) -> np.ndarray:
+        if band not in self._frames:
+            self._frames[band] = super().frames(band)
+        return self._frames[band]
+
+
+class Part(NamedTuple):
+    take: Take
+    start: int  # frames
+    end: int
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """A stretch of one speaker's speech: a trial, or a piece of training speech.
+
+    Frames, features and samples leave out digital silence. `phones` puts it back into the times.
+    """
+
+    parts: tuple[Part, ...]
+    band: str = "wideband"
+    session: str = ""
+
+    @classmethod
+    def from_samples(cls, samples: np.ndarray, band: str = "wideband") -> "Clip":
+        """A clip of mono samples at 16 kHz."""
+        sound = Sound(np.asarray(samples, np.float32))
+        return cls((Part(sound, 0, len(samples) // HOP),), band)
+
+    @property
+    def length(self) -> int:
+        return sum(end - start for _, start, end in self.parts)
+
+    def frames(self, band: str | None = None) -> np.ndarray:
+        return _cut(self, band or self.band)[0]
+
+    def live(self) -> np.ndarray:
+        """Where in the clip each of `frames` lies."""
+        return _cut(self, self.band)[1]
+
+    def features(self, band: str | None = None) -> np.ndarray:
+        """`recogniser_features`, normalised over this clip alone."""
+        return _features(self, band or self.band)
+
+    def samples(self) -> np.ndarray:
+        """Samples at 16 kHz, with nothing above the clip's band."""
+        from idiophone.signal.audio import resample
+
+        joined = np.concatenate([take.samples()[a * HOP : b * HOP] for take, a, b in self.parts])
+        samples, rate = joined.reshape(-1, HOP)[self.live()].ravel(), BANDS[self.band].sample_rate
+        if not len(samples):
+            return samples
+        return resample(resample(samples, SAMPLE_RATE, rate), rate)
+
+    def phones(self, recogniser: "Recogniser") -> np.ndarray:
+        """Rows of (phone, first frame, end frame)."""
+        rows, live = recogniser.recognise(self), self.live()
+        if len(live) < self.length:
+            rows[:, 1], rows[:, 2] = live[rows[:, 1]], live[rows[:, 2] - 1] + 1
+        return rows
+
+    def shortened(self, length: int) -> "Clip":
+        """The first `length` frames, as a clip of their own."""
+        return Clip(join_and_cut(self.parts, [length])[0], self.band, self.session)
+
+
+def join_and_cut(parts: Sequence[Part], lengths: Sequence[int]) -> list[tuple[Part, ...]]:
+    """Join the parts in order, and cut off one stretch after another with these lengths."""
+    stretches, waiting = [], list(reversed(parts))
+    for length in lengths:
+        stretch = []
+        while length:
+            take, start, end = waiting.pop()
+            cut = min(end, start + length)
+            if cut > start:
+                stretch.append(Part(take, start, cut))
+            if cut < end:
+                waiting.append(Part(take, cut, end))
+            length -= cut - start
+        stretches.append(tuple(stretch))
+    return stretches
+
+
+def training_lengths(frames: int) -> list[int]:
+    """Lengths of the training clips of one session; the last takes up the remainder."""
+    step = TRAINING_CLIP_SECONDS * FRAME_RATE
+    whole = max(round(frames / step) - 1, 0)
+    return [step] * whole + [frames - whole * step] if frames else []
+
+
+def sum_within(
+    clips: Sequence[Clip], items: Callable[[Take], tuple[np.ndarray, np.ndarray, np.ndarray]]
+) -> np.ndarray:
+    """For each clip, the sum of the values of the items that lie wholly inside it.
+
+    `items` gives a take's (first frames, end frames, values) in order of time. It is called once a
+    take, however many clips share that take.
+    """
+    uses: dict[Take, list[tuple[int, int, int]]] = {}
+    for index, clip in enumerate(clips):
+        for take, start, end in clip.parts:
+            uses.setdefault(take, []).append((index, start, end))
+    sums = None
+    for take, rows in uses.items():
+        starts, ends, values = items(take)
+        if sums is None:
+            sums = np.zeros((len(clips), *values.shape[1:]))
+        for index, start, end in rows:
+            inside = slice(starts.searchsorted(start), ends.searchsorted(end, "right"))
+            sums[index] += values[inside].sum(0, dtype=np.float64)
+    assert sums is not None
+    return sums
+
+
+@lru_cache(maxsize=16)
+def _computed_frames(take: Take, band: str) -> np.ndarray:
+    from idiophone.signal.frontend import static_frames
+
+    return static_frames(take.samples(), band)
+
+
+@lru_cache(maxsize=2)
+def _cut(clip: Clip, band: str) -> tuple[np.ndarray, np.ndarray]:
+    frames = np.concatenate([take.frames(band)[start:end] for take, start, end in clip.parts])
+    live = np.flatnonzero(is_live(frames))
+    return frames if len(live) == len(frames) else frames[live], live
+
+
+@lru_cache(maxsize=2)
+def _features(clip: Clip, band: str) -> np.ndarray:
+    from idiophone.signal.dynamics import recogniser_features
+
+    return recogniser_features(clip.frames(band))

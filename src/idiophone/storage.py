@@ -1,0 +1,115 @@
+"""Arrays on disk: plain `.npz` archives with a JSON header, never pickles."""
+
+import json
+import os
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from idiophone.errors import InputError
+
+Arrays = dict[str, np.ndarray]
+
+
+def save_arrays(
+    path: str | Path,
+    arrays: Arrays | Iterable[tuple[str, np.ndarray]],
+    header: dict[str, Any] | None = None,
+) -> None:
+    """Write arrays one at a time. The same arrays always give the same bytes."""
+    with zipfile.ZipFile(path, "w") as archive:
+        if header is not None:
+            archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header))
+        for name, array in arrays.items() if isinstance(arrays, dict) else arrays:
+            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+
+
+def load_arrays(path: str | Path) -> tuple[Arrays, dict[str, Any]]:
+    """Read what `save_arrays` wrote: the arrays and the header."""
+    with np.load(path, allow_pickle=False) as archive:
+        arrays = dict(archive)
+    return arrays, json.loads(arrays.pop("header.json", "{}"))
+
+
+def save_versioned(
+    path: str | Path, kind: str, version: int, arrays: Arrays, header: dict[str, Any]
+) -> None:
+    """Write a file that users keep. A failure leaves any earlier file at `path` as it was."""
+    path = Path(path)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        save_arrays(partial, arrays, {"format": f"idiophone {kind}", "version": version, **header})
+        partial.replace(path)
+    except OSError as error:
+        raise InputError(f"{path} cannot be written ({error.strerror}).") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_versioned(
+    path: str | Path, kind: str, version: int
+) -> Iterator[tuple[Arrays, dict[str, Any]]]:
+    """Read a file of `save_versioned`. Content that the caller cannot use counts as damage."""
+    if not Path(path).is_file():
+        raise InputError(f"There is no {kind} file at {path}. Check the path.")
+    try:
+        arrays, header = load_arrays(path)
+        if header["format"] != f"idiophone {kind}":
+            raise InputError(f"{path} is an {header['format']} file, not a {kind}.")
+        if header["version"] > version:
+            raise InputError(
+                f"{path} has format version {header['version']}, and this idiophone reads up to "
+                f"version {version}. Upgrade idiophone."
+            )
+        if not all(np.isfinite(array).all() for array in arrays.values()):
+            raise ValueError
+        yield arrays, header
+    except InputError:
+        raise
+    except Exception:  # zipfile, zlib, json and numpy each have errors of their own
+        raise InputError(
+            f"{path} is damaged or is not an idiophone {kind}. Copy or build it again."
+        ) from None
+
+
+def nest(prefix: str, arrays: Arrays) -> Arrays:
+    return {f"{prefix}/{name}": array for name, array in arrays.items()}
+
+
+def unnest(prefix: str, arrays: Arrays) -> Arrays:
+    start = f"{prefix}/"
+    return {k.removeprefix(start): v for k, v in arrays.items() if k.startswith(start)}
+
+
+def save_json(path: str | Path, value: Any) -> None:
+    Path(path).write_text(json.dumps(value), encoding="utf-8")
+
+
+def load_json(path: str | Path) -> Any:
+    return json.loads(Path(path).read_text(encoding="utf-8"))
+
+
+@dataclass(frozen=True)
+class Ragged:
+    """Arrays of different lengths, end to end: item i is `values[bounds[i]:bounds[i + 1]]`."""
+
+    values: np.ndarray
+    bounds: np.ndarray
+
+    @classmethod
+    def join(cls, items: Sequence[np.ndarray]) -> "Ragged":
+        bounds = np.cumsum([0, *map(len, items)])
+        return cls(np.concatenate(items) if items else np.zeros(0, np.int32), bounds)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self.values[self.bounds[index] : self.bounds[index + 1]]

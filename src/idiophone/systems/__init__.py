@@ -1,0 +1,1 @@
+"""Identification systems: each enrols speakers and scores clips against them."""
