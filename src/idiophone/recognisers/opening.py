@@ -1,0 +1,17 @@
+"""From an entry of `recognisers` to the recogniser."""
+
+from typing import Any
+
+from idiophone.recognisers.base import Recogniser
+from idiophone.recognisers.trained import TrainedRecogniser, built_in
+
+
+def open_recogniser(entry: Any) -> Recogniser:
+    """Open a built-in name or a mapping as in the config. A recogniser is passed through."""
+    if isinstance(entry, str):
+        return built_in(entry)
+    if not isinstance(entry, dict):
+        return entry
+    if entry.get("file"):
+        return TrainedRecogniser.load(entry["file"], entry["name"])
+    return built_in(entry["name"])
