@@ -17,6 +17,11 @@ if TYPE_CHECKING:
 TRAINING_CLIP_SECONDS = 10
 
 
+class Segments(NamedTuple):
+    phonemes: tuple[str, ...]
+    rows: np.ndarray  # number in `phonemes`, first frame, end frame
+
+
 class Take:
     """One utterance as one microphone heard it."""
 
@@ -28,12 +33,17 @@ class Take:
         """Static frames, digital silence included."""
         return _computed_frames(self, band)
 
+    def segments(self) -> "Segments":
+        """Its phonemes, without silence."""
+        raise NotImplementedError
+
 
 @dataclass(eq=False)
 class Sound(Take):
     """A take that is held in memory."""
 
     audio: np.ndarray
+    known_segments: Segments | None = None
     _frames: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     def samples(self) -> np.ndarray:
@@ -43,6 +53,9 @@ class Sound(Take):
         if band not in self._frames:
             self._frames[band] = super().frames(band)
         return self._frames[band]
+
+    def segments(self) -> Segments:
+        return self.known_segments or super().segments()
 
 
 class Part(NamedTuple):
@@ -95,6 +108,13 @@ class Clip:
 
     def phones(self, recogniser: "Recogniser") -> np.ndarray:
         """Rows of (phone, first frame, end frame)."""
+        return self.cached(recogniser.name, lambda: self._recognise(recogniser))
+
+    def cached(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
+        """What a recogniser or an embedding gives for this clip. The workflow has it on file."""
+        return compute()
+
+    def _recognise(self, recogniser: "Recogniser") -> np.ndarray:
         rows, live = recogniser.recognise(self), self.live()
         if len(live) < self.length:
             rows[:, 1], rows[:, 2] = live[rows[:, 1]], live[rows[:, 2] - 1] + 1
@@ -103,6 +123,18 @@ class Clip:
     def shortened(self, length: int) -> "Clip":
         """The first `length` frames, as a clip of their own."""
         return Clip(join_and_cut(self.parts, [length])[0], self.band, self.session)
+
+
+def first_seconds(clips: Sequence[Clip], seconds: float | None) -> list[Clip]:
+    """The clips up to a total length; the last may be cut short."""
+    if seconds is None:
+        return list(clips)
+    kept, left = [], round(seconds * FRAME_RATE)
+    for clip in clips:
+        if left > 0:
+            kept.append(clip if clip.length <= left else clip.shortened(left))
+        left -= clip.length
+    return kept
 
 
 def join_and_cut(parts: Sequence[Part], lengths: Sequence[int]) -> list[tuple[Part, ...]]:

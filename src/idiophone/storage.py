@@ -37,19 +37,30 @@ def load_arrays(path: str | Path) -> tuple[Arrays, dict[str, Any]]:
     return arrays, json.loads(arrays.pop("header.json", "{}"))
 
 
-def save_versioned(
-    path: str | Path, kind: str, version: int, arrays: Arrays, header: dict[str, Any]
-) -> None:
-    """Write a file that users keep. A failure leaves any earlier file at `path` as it was."""
-    path = Path(path)
+def load_header(path: str | Path) -> dict[str, Any]:
+    with zipfile.ZipFile(path) as archive:
+        return json.loads(archive.read("header.json"))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A file to write that then takes `path`'s place. A failure leaves `path` as it was."""
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
-        save_arrays(partial, arrays, {"format": f"idiophone {kind}", "version": version, **header})
+        yield partial
         partial.replace(path)
     except OSError as error:
         raise InputError(f"{path} cannot be written ({error.strerror}).") from None
     finally:
         partial.unlink(missing_ok=True)
+
+
+def save_versioned(
+    path: str | Path, kind: str, version: int, arrays: Arrays, header: dict[str, Any]
+) -> None:
+    """Write a file that users keep."""
+    with replacing(Path(path)) as partial:
+        save_arrays(partial, arrays, {"format": f"idiophone {kind}", "version": version, **header})
 
 
 @contextmanager

@@ -56,15 +56,15 @@ def read_stretch(
     start: float = 0.0,
     end: float | None = None,
 ) -> np.ndarray:
-    """Samples of one channel (the first is 1), at the file's own rate.
+    """Samples of one channel (the first is 0), at the file's own rate.
 
     With no channel named, a file's channels must all be the same: they are never mixed.
     """
     rate, seconds = sound.samplerate, sound.frames / sound.samplerate
-    if channel is not None and channel > sound.channels:
+    if channel is not None and channel >= sound.channels:
         raise InputError(
             f"{sound.name} has {sound.channels} channel(s), so no channel {channel}. "
-            "Correct `channel`; the first is 1."
+            "Correct `channel`; the first is 0."
         )
     if not sound.frames:
         raise InputError(f"{sound.name} holds no samples. Replace or remove it.")
@@ -89,9 +89,9 @@ def read_stretch(
         if channel is None and sound.channels > 1 and (block != block[:, :1]).any():
             raise InputError(
                 f"{sound.name} has {sound.channels} different channels. "
-                "Choose one with the `channel` column or the `channel` setting; the first is 1."
+                "Choose one with the `channel` column or the `channel` setting; the first is 0."
             )
-        samples[done : done + len(block)] = block[:, (channel or 1) - 1]
+        samples[done : done + len(block)] = block[:, channel or 0]
         if len(block) < wanted:
             if count - done - len(block) > END_TOLERANCE_SECONDS * rate:
                 raise InputError(f"{sound.name} is cut off. Copy it again.")

@@ -10,7 +10,7 @@ from annotated_types import Interval
 from idiophone.models import plm
 from idiophone.speech import Clip
 from idiophone.storage import Arrays
-from idiophone.systems.base import PhoneStringSystem
+from idiophone.systems.phone_strings import PhoneStringSystem
 
 
 @dataclass(frozen=True, kw_only=True)

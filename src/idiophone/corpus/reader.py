@@ -1,0 +1,158 @@
+"""Reading a corpus in any layout, and what can be checked without opening its audio."""
+
+import os
+import stat
+import unicodedata
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from idiophone.corpus.folders import read_folder
+from idiophone.corpus.kaldi import read_kaldi
+from idiophone.corpus.recording import Recording
+from idiophone.corpus.table import read_table
+from idiophone.errors import InputError, raise_faults
+
+MOST_RECORDINGS = 2_000_000
+RESERVED_MICS = ("any", "pooled", "others")
+
+
+@dataclass
+class Corpus:
+    recordings: list[Recording]  # in an order that does not depend on the order of rows
+    names_utterances: bool  # whether it says which recordings are parallel
+    notes: list[str] = field(default_factory=list)
+
+
+def read_corpus(
+    path: str | Path, pattern: str | None = None, channel: int | None = None, mic: str = "close"
+) -> Corpus:
+    """Read a table or a folder. `channel` and `mic` apply where the corpus names none.
+
+    A missing file is no error here: the check of the audio reports it along with all others.
+    """
+    path = Path(path).absolute()
+    faults: list[str] = []
+    notes: list[str] = []
+    if not pattern and (path / "corpus.tsv").is_file():
+        path /= "corpus.tsv"
+    if not path.exists():
+        raise InputError(f"There is no corpus at {path}. Name a table or a folder.")
+    if pattern and not path.is_dir():
+        raise InputError(f"`pattern` describes a folder, and {path} is a table. Remove `pattern`.")
+    if not path.is_dir():
+        recordings = read_table(path, faults)
+    elif (path / "wav.scp").is_file() and not pattern:
+        recordings = read_kaldi(path, faults)
+    else:
+        recordings = read_folder(path, pattern, notes)
+    if len(recordings) > MOST_RECORDINGS:
+        raise InputError(f"{path} is over the limit of {MOST_RECORDINGS:,} recordings.")
+    faults += _half_filled(recordings)
+    names_utterances = any(recording.utterance for recording in recordings)
+    folder = f"{path if path.is_dir() else path.parent}/"
+    recordings = _distinct(_complete(recordings, folder, channel, mic), faults, notes)
+    raise_faults(faults)
+    if not recordings:
+        raise InputError(f"{path} names no recordings. Add a row for each.")
+    return Corpus(recordings, names_utterances, notes)
+
+
+def _half_filled(recordings: list[Recording]) -> list[str]:
+    """A blank among filled cells, as under a merged cell, cannot be guessed."""
+    faults = []
+    for column in ("mic", "split", "utterance"):
+        if any(getattr(recording, column) for recording in recordings):
+            blanks = (recording for recording in recordings if not getattr(recording, column))
+            faults += [
+                f"{r.origin}: `{column}` is empty, unlike others. Fill it in." for r in blanks
+            ]
+    with_sessions = {recording.speaker for recording in recordings if recording.session}
+    for r in recordings:
+        if not r.session and r.speaker in with_sessions:
+            faults.append(
+                f"{r.origin}: has no session, unlike other recordings of '{r.speaker}'. Give it one."
+            )
+        if r.mic.lower() in RESERVED_MICS:
+            faults.append(f"{r.origin}: '{r.mic}' is a reserved name. Rename the microphone.")
+    return faults
+
+
+def _complete(
+    recordings: list[Recording], folder: str, channel: int | None, mic: str
+) -> list[Recording]:
+    """Fill in defaults, and what the file system knows."""
+    found = {path: _find(path) for path in sorted({recording.path for recording in recordings})}
+    first_names: dict[tuple[int, int], str] = {}
+    facts = {}
+    for written, (path, status) in found.items():
+        facts[written] = (path, path, -1, 0)
+        if status:
+            file = first_names.setdefault((status.st_dev, status.st_ino), path)
+            facts[written] = (
+                path,
+                file if status.st_ino else path,
+                status.st_size,
+                status.st_mtime_ns,
+            )
+    completed = []
+    for r in recordings:
+        path, *listing = facts[r.path]
+        completed.append(
+            Recording(
+                r.origin,
+                path,
+                r.speaker,
+                r.session,
+                r.mic or mic,
+                r.utterance or _utterance_name(r, folder),
+                r.split,
+                channel if r.channel is None else r.channel,
+                r.start,
+                r.end,
+                r.text,
+                r.traits,
+                *listing,  # type: ignore[arg-type]
+            )
+        )
+    return completed
+
+
+def _find(path: str) -> tuple[str, os.stat_result | None]:
+    """macOS spells accents in file names differently from most tables."""
+    for spelling in (path,) if path.isascii() else (path, unicodedata.normalize("NFD", path)):
+        try:
+            status = os.stat(spelling)  # noqa: PTH116
+        except (OSError, ValueError):
+            continue
+        if stat.S_ISREG(status.st_mode):
+            return spelling, status
+    return path, None
+
+
+def _utterance_name(r: Recording, folder: str) -> str:
+    name = r.path.removeprefix(folder)
+    if r.start or r.end:
+        name += f"@{r.start:.3f}-{'' if r.end is None else f'{r.end:.3f}'}"
+    return name + ("" if r.channel is None else f"#{r.channel}") + (r.mic and f"#{r.mic}")
+
+
+def _distinct(recordings: list[Recording], faults: list[str], notes: list[str]) -> list[Recording]:
+    kept: dict[tuple[str, str], Recording] = {}
+    repeats = 0
+    for r in recordings:
+        if (first := kept.setdefault((r.key, r.mic), r)) is r:
+            continue
+        if first.split != r.split:
+            faults.append(
+                f"{r.origin} repeats {first.origin} on the other side of the split. Remove one."
+            )
+        elif first._replace(origin=r.origin, path=r.path) == r:
+            repeats += 1
+        else:
+            faults.append(
+                f"{r.origin}: the utterance '{r.utterance}' of this speaker, session and microphone "
+                f"is also at {first.origin}. Remove one, or tell them apart by `mic` or `utterance`."
+            )
+    if repeats:
+        notes.append(f"{repeats} rows repeat an earlier row, and count once.")
+    return [kept[key] for key in sorted(kept)]

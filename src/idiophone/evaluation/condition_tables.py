@@ -1,0 +1,63 @@
+"""The rows that one condition's stored scores give to each table."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from idiophone.evaluation import verification
+from idiophone.evaluation.accuracy import accuracy_rows, speaker_means, summarise
+from idiophone.evaluation.scores import Scores, decide
+from idiophone.tables import Row
+
+DET_POINTS = 60
+MOST_RANKS = 30
+
+
+def by_recogniser(scores: Scores) -> Iterator[Row]:
+    for name, values in [*zip(scores.stream_names, scores.streams, strict=True), ("all", None)]:
+        yield from ({"recogniser": name} | row for row in accuracy_rows(scores, values))
+
+
+def by_gender(scores: Scores, genders: Mapping[str, str]) -> Iterator[Row]:
+    right = decide(scores.total) == scores.truth
+    gender = np.array([genders.get(speaker, "") for speaker in scores.speakers])[scores.truth]
+    for seconds, trials in scores.lengths():
+        for value in sorted(set(gender[trials].tolist()) - {""}):
+            own = trials[gender[trials] == value]
+            yield {"gender": value, "seconds": seconds} | summarise(scores.truth[own], right[own])
+
+
+def speaker_accuracies(scores: Scores) -> Iterator[tuple[float, list[str], np.ndarray, int]]:
+    """For each length: the tested speakers, their accuracies, and the number of trials."""
+    right = decide(scores.total) == scores.truth
+    for seconds, trials in scores.lengths():
+        truth = scores.truth[trials]
+        names = scores.speakers[np.unique(truth)].tolist()
+        yield seconds, names, speaker_means(truth, right[trials]), len(trials)
+
+
+def decisions(scores: Scores, seconds: float) -> Counter[tuple[str, str]]:
+    """How often each speaker is taken for each; a tie is taken for no one."""
+    trials = np.flatnonzero(scores.trials["seconds"] == seconds)
+    named = np.append(scores.speakers, "")[decide(scores.total[trials])]
+    return Counter(zip(scores.trials["speaker"][trials].tolist(), named.tolist(), strict=True))
+
+
+def verification_rows(scores: Scores, curve_seconds: float) -> Iterator[tuple[str, Row]]:
+    """Rows of `verification` for each length, and of `det` and `cmc` for one."""
+    for seconds, trials in scores.lengths():
+        total, truth, at = scores.total[trials], scores.truth[trials], {"seconds": seconds}
+        if seconds == curve_seconds:
+            places = np.arange(1, min(len(scores.speakers), MOST_RANKS) + 1)
+            within = verification.ranks(total, truth) <= places[:, None]
+            for place, share in zip(places, speaker_means(truth, within).mean(1), strict=True):
+                yield "cmc", at | {"rank": place, "accuracy": share}
+        if len(scores.speakers) < verification.LEAST_SPEAKERS:
+            continue
+        claims = verification.Claims(total, truth)
+        yield "verification", at | claims.summary()
+        if seconds == curve_seconds:
+            accepts, misses = claims.curve
+            for i in np.unique(np.geomspace(1, len(misses), DET_POINTS).round().astype(int)) - 1:
+                yield "det", at | {"false_accept_rate": accepts[i], "miss_rate": misses[i]}

@@ -1,0 +1,76 @@
+"""Written tables as data frames, and as LaTeX."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+# These hold ids, which stay text even where they look like 007 or NA.
+TEXT_COLUMNS = (
+    *("system", "other", "better", "train_mic", "test_mic", "mic", "mics", "simulated", "speaker"),
+    *("taken_for", "gender", "trait", "group", "recogniser", "trigram", "best_on_test_speech"),
+    *("word", "utterance", "class", "classes", "caption", "file"),
+)
+_LATEX = {
+    **{mark: f"\\{mark}" for mark in "&%$#_{}"},
+    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"},
+}
+
+
+def read_frame(path: str | Path) -> pd.DataFrame:
+    """A table that idiophone wrote, with ids as they were in the corpus."""
+    converters = dict.fromkeys(TEXT_COLUMNS, lambda text: text.removeprefix("'"))
+    frame = pd.read_csv(
+        path,
+        sep="\t",
+        converters=converters,
+        keep_default_na=False,
+        na_values=[""],
+        low_memory=False,
+    )
+    return frame.fillna(dict.fromkeys(frame.columns.intersection(TEXT_COLUMNS), ""))
+
+
+def read_folder(folder: str) -> dict[str, pd.DataFrame]:
+    return {file.stem: read_frame(file) for file in Path(folder).glob("*.tsv")}
+
+
+def shown(value: object) -> str:
+    """A cell for reading rather than for computing."""
+    if isinstance(value, float):
+        return "–" if pd.isna(value) else f"{value:.3f}"
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return str(value)
+
+
+def as_text(frame: pd.DataFrame) -> list[list[str]]:
+    """The rows, with each column of numbers in one format."""
+    columns = []
+    for name, column in frame.items():
+        whole = column.dtype.kind == "f" and (
+            name == "n" or "seconds" in str(name) or str(name).startswith("k_")
+        )
+        columns.append(
+            ["–" if pd.isna(v) else f"{v:.4g}" for v in column] if whole else [*map(shown, column)]
+        )
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def as_latex(frame: pd.DataFrame) -> str:
+    """A `tabular` that needs the booktabs package."""
+
+    def line(cells: list[str]) -> str:
+        text = (re.sub(r"[&%$#_{}\\~^<>|[*]", lambda m: _LATEX[m[0]], cell) for cell in cells)
+        return " & ".join(text).replace("–", "--") + r" \\"
+
+    layout = "".join("r" if dtype.kind in "if" else "l" for dtype in frame.dtypes)
+    head = [
+        rf"\begin{{tabular}}{{{layout}}}",
+        r"\toprule",
+        line([c.replace("_", " ") for c in frame]),
+    ]
+    return "\n".join(
+        [*head, r"\midrule", *map(line, as_text(frame)), r"\bottomrule", r"\end{tabular}", ""]
+    )

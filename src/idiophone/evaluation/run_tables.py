@@ -1,0 +1,188 @@
+"""The tables of a whole run. All are arithmetic on stored scores."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from idiophone.evaluation import condition_tables as per_condition
+from idiophone.evaluation.accuracy import accuracy_rows, summarise
+from idiophone.evaluation.comparison import compare
+from idiophone.evaluation.scores import Scores, decide
+from idiophone.evaluation.subsets import subset_decisions, subset_rows
+from idiophone.evaluation.voting import LEVELS, SEQUENCE, stays_from
+from idiophone.planning.plan import ANY, ROOT, Condition, Plan
+from idiophone.progress import progress
+from idiophone.tables import Row
+
+NEEDED_LEVELS = (0.9, 0.95)
+EVERY = "(all)"  # stands for the mean over microphones or lengths
+Load = Callable[[Condition, str], Scores]  # from a condition and a root
+
+
+def focus_seconds(lengths: Iterable[float]) -> float:
+    """The length for tables and figures that show only one: the nearest to 3 s."""
+    return min(sorted(set(lengths)), key=lambda seconds: abs(np.log(seconds / 3)))
+
+
+class RunTables:
+    def __init__(self, plan: Plan, load: Load, check: dict[str, Any]) -> None:
+        self.plan, self.load, self.genders = plan, load, check["genders"]
+        self.focus = focus_seconds(row["seconds"] for row in check["trials"] if row["trials"])
+        self.rows: dict[str, list[Row]] = defaultdict(list)
+
+    def build(self) -> dict[str, list[Row]]:
+        plain = set(self.plan.plain_conditions())
+        decisions: dict[str, Counter] = defaultdict(Counter)
+        cells: dict[tuple, dict[str, tuple]] = defaultdict(dict)
+        for condition in progress(self.plan.conditions(), "tables"):
+            scores = self.load(condition, ROOT)
+            for seconds, *own in per_condition.speaker_accuracies(scores):
+                cells[(*condition[1:], seconds)][condition.system] = tuple(own)
+            if self._recognisers(condition.system) == scores.stream_names:
+                self._add("recognisers", condition, per_condition.by_recogniser(scores))
+                self._add_subsets(condition, scores)
+            if condition in plain:
+                self._add("by_gender", condition, per_condition.by_gender(scores, self.genders))
+                decisions[condition.system] += per_condition.decisions(scores, self.focus)
+                for table, row in per_condition.verification_rows(scores, self.focus):
+                    self._add(table, condition, [row])
+            self._add("cross_validation", condition, self._cross_validated(condition))
+        for condition in self.plan.curve_conditions():
+            system = self.plan.systems[condition.system]
+            cap = {"train_seconds": system.settings["train_seconds"]}
+            rows = (cap | row for row in accuracy_rows(self.load(condition, ROOT)))
+            self._add("training_curve", condition._replace(system=str(system.curve_of)), rows)
+        self._add_comparisons(cells)
+        self._add_confusions(decisions)
+        return self.rows
+
+    def _add(self, table: str, condition: Condition, rows: Iterable[Row]) -> None:
+        self.rows[table] += [condition._asdict() | row for row in rows]
+
+    def _recognisers(self, system: str) -> list[str]:
+        return [
+            entry["name"] for entry in self.plan.systems[system].settings.get("recognisers", [])
+        ]
+
+    def _add_subsets(self, condition: Condition, scores: Scores) -> None:
+        """Subsets where training and test microphone match; named groups also for `any`."""
+        plan, names = self.plan, scores.stream_names
+        matched = condition[1:] in plan.matched_pairs()
+        groups = {
+            name: group
+            for name, group in plan.settings["recogniser_groups"].items()
+            if condition.system
+            == self._first_with(group["of"], plan.systems[condition.system].type)
+        }
+        if not matched and not (groups and condition.train_mic == ANY):
+            return
+        members = [self.load(member, ROOT) for member in plan.members(condition)] or [scores]
+        for seconds, trials in scores.lengths():
+            models, truth = [own.streams[:, trials] for own in members], scores.truth[trials]
+            if matched and len(names) > 1:
+                rows = subset_rows(
+                    models, truth, names, range(len(names)), range(1, len(names) + 1)
+                )
+                self._add("subsets", condition, ({"seconds": seconds} | row for row in rows))
+            for name, group in groups.items():
+                own = [names.index(recogniser) for recogniser in group["of"]]
+                (row,) = subset_rows(models, truth, names, own, [group["choose"] or len(own)])
+                del row["share_at_best"]
+                if row["subsets"] == 1:
+                    whole = summarise(truth, subset_decisions(models, [own])[0] == truth)
+                    row |= {"ci_low": whole["ci_low"], "ci_high": whole["ci_high"]}
+                self._add(
+                    "recogniser_groups", condition, [{"group": name, "seconds": seconds} | row]
+                )
+
+    def _first_with(self, recognisers: list[str], kind: str) -> str | None:
+        able = (
+            n
+            for n, s in self.plan.systems.items()
+            if s.type == kind and {*recognisers} <= {*s.listeners}
+        )
+        return next(able, None)
+
+    def _cross_validated(self, condition: Condition) -> Iterator[Row]:
+        """Each speaker's trials from all folds together."""
+        parts = []
+        for fold, root in enumerate(self.plan.roots[1:]):
+            scores = self.load(condition, root)
+            right = decide(scores.total) == scores.truth
+            parts.append(pd.DataFrame(scores.trials | {"right": right, "fold": fold}))
+        if parts:
+            for seconds, own in reversed(list(pd.concat(parts).groupby("seconds"))):
+                row = summarise(pd.factorize(own["speaker"], sort=True)[0], own["right"].to_numpy())
+                yield {"seconds": seconds, "folds": own["fold"].nunique()} | row
+
+    def _add_comparisons(self, cells: dict[tuple, dict[str, tuple]]) -> None:
+        """Within each condition and length, and over all plain ones together."""
+        overall, trials, rows = defaultdict(list), 0, []
+        for (train_mic, test_mic, seconds), systems in cells.items():
+            speakers, _, count = next(iter(systems.values()))
+            place = {"train_mic": train_mic, "test_mic": test_mic, "seconds": seconds}
+            rows += [
+                place | row for row in compare({n: own[1] for n, own in systems.items()}, count)
+            ]
+            if {train_mic, test_mic} <= self.plan.mics.keys():
+                trials = max(trials, count)
+                for name, (_, accuracies, _) in systems.items():
+                    overall[name].append(pd.Series(accuracies, speakers))
+        means = {
+            name: pd.concat(own).groupby(level=0).mean().to_numpy() for name, own in overall.items()
+        }
+        every = dict.fromkeys(("train_mic", "test_mic", "seconds"), EVERY)
+        self.rows["comparisons"] = [every | row for row in compare(means, trials)] + rows
+        self.rows["overall"] = [
+            {"system": name, "accuracy": own.mean()} for name, own in means.items()
+        ]
+
+    def _add_confusions(self, decisions: dict[str, Counter]) -> None:
+        for system, counts in decisions.items():
+            trials: Counter[str] = Counter()
+            for (speaker, _), count in counts.items():
+                trials[speaker] += count
+            at = {"system": system, "seconds": self.focus}
+            hardest = sorted(trials, key=lambda s: (counts[s, s] / trials[s], s))
+            self.rows["speakers"] += [
+                at | {"speaker": s, "trials": trials[s], "accuracy": counts[s, s] / trials[s]}
+                for s in hardest
+            ]
+            wrong = sorted(
+                (-n / trials[s], s, other) for (s, other), n in counts.items() if s != other
+            )
+            self.rows["confusions"] += [
+                at | {"speaker": s, "taken_for": other, "trials": counts[s, other], "share": -share}
+                for share, s, other in wrong
+            ]
+
+
+def seconds_needed(accuracy: pd.DataFrame) -> Iterator[Row]:
+    """The shortest length from which the lower confidence bound stays at each level."""
+    for condition, own in accuracy.groupby(list(Condition._fields), sort=False):
+        own, row = own.sort_values("seconds"), dict(zip(Condition._fields, condition, strict=True))
+        for level in NEEDED_LEVELS:
+            first = stays_from(own["ci_low"].to_numpy(), level)
+            needed = "not established" if first is None else own["seconds"].iloc[first]
+            row[f"seconds_for_{level * 100:.0f}"] = needed
+        yield row
+
+
+def least_phonemes(voting: pd.DataFrame) -> Iterator[Row]:
+    """The least K from which accuracy stays at each level, and the N that does best over all K."""
+    for condition, own in voting.groupby(list(Condition._fields), sort=False):
+        place = dict(zip(Condition._fields, condition, strict=True))
+        means = own[own["rule"] == SEQUENCE].groupby("n")["accuracy"].mean()
+        for (rule, n), curve in own.groupby(["rule", "n"], sort=False, dropna=False):
+            row = place | {"rule": rule, "n": n}
+            row["best_n_on_test_speech"] = bool(len(means) and n == means.idxmax())
+            for level in LEVELS:
+                first = stays_from(curve["accuracy"].to_numpy(), level)
+                for column in ("k", "seconds"):
+                    row[f"{column}_{level * 100:.0f}"] = (
+                        None if first is None else curve[column].iloc[first]
+                    )
+            yield row

@@ -1,0 +1,173 @@
+"""The microphones of a run, recorded and simulated."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from idiophone.corpus.folders import audio_files
+from idiophone.corpus.reader import RESERVED_MICS
+from idiophone.corpus.recording import Recording
+from idiophone.errors import InputError, suggestion
+from idiophone.planning.fingerprints import file_digest
+from idiophone.planning.plan import Mic
+from idiophone.planning.schema import Settings, Simulated
+from idiophone.planning.validation import Locator
+from idiophone.seeds import digest
+from idiophone.signal.audio import open_audio, read_stretch
+from idiophone.signal.bandwidth import EXCERPT_SECONDS, is_narrowband
+from idiophone.signal.layout import band_of
+from idiophone.text import natural
+
+FOOT_M = 0.3048
+# The recorded microphone stands for the headset, dis0. Name: distance in m, SNR in dB.
+STUDIES = {
+    "disL": (0.2, 34),
+    "dis1": (1 * FOOT_M, 31),
+    "dis2": (2 * FOOT_M, 27),
+    "dis4": (4 * FOOT_M, 24),
+    "dis5": (5 * FOOT_M, 23),
+    "dis6": (6 * FOOT_M, 22),
+    "dis8": (8 * FOOT_M, 21),
+}
+COLOURS = ("white", "pink", "brown")
+DEFAULT_SNR_DB = 20.0
+# The plan looks at this many files of a microphone for its band; the check then reads all.
+HEADERS_SEEN, EXCERPTS_SEEN = 200, 12
+
+
+def default_mic(settings: Settings) -> str:
+    """The name of the microphone of a corpus that names none."""
+    return "dis0" if any(entry.preset for entry in settings.simulate) else "close"
+
+
+def plan_mics(
+    settings: Settings, recordings: Sequence[Recording], locate: Locator, notes: list[str]
+) -> dict[str, Mic]:
+    """All microphones, nearest first."""
+    by_mic: dict[str, list[Recording]] = {}
+    for recording in recordings:
+        by_mic.setdefault(recording.mic, []).append(recording)
+    recorded, mics = sorted(by_mic, key=natural), {}
+    for name in recorded:
+        band: str = settings.band
+        if band == "auto":
+            narrow = _narrow_file(by_mic[name])
+            band = "narrowband" if narrow else "wideband"
+            if narrow:
+                notes.append(
+                    f"{narrow} has nothing above the telephone band, so all figures that involve "
+                    f"the microphone '{name}' use 300 to 3,400 Hz."
+                )
+        mics[name] = Mic(name, name, band)
+    for entry in _expand_presets(settings.simulate):
+        if not entry.name or entry.name in mics or entry.name.lower() in RESERVED_MICS:
+            raise InputError(
+                f"Config (simulate): give each microphone its own `name`; '{entry.name}' is not free."
+            )
+        if entry.source is None and len(recorded) > 1:
+            raise InputError(
+                f"Config (simulate): give '{entry.name}' a `source`: one of {', '.join(recorded)}."
+            )
+        (source,) = known_mics("simulate, source", [entry.source or recorded[0]], recorded)
+        band = "narrowband" if entry.telephone else mics[source].band
+        spec = _simulation(entry, settings.seed, locate)
+        mics[entry.name] = Mic(entry.name, source, band, entry.distance_m, spec)
+    for name in known_mics("distances_m", settings.distances_m, list(mics)):
+        mics[name].distance_m = settings.distances_m[name]
+
+    def nearness(mic: Mic) -> float:
+        if mic.distance_m is not None:
+            return mic.distance_m
+        return 0.0 if not mic.simulation and len(recorded) == 1 else float("inf")
+
+    return {mic.name: mic for mic in sorted(mics.values(), key=nearness)}
+
+
+def known_mics(key: str, names: Iterable[str], known: Sequence[str]) -> list[str]:
+    for name in names:
+        if name not in known:
+            raise InputError(
+                f"Config ({key}): '{name}' is no microphone here. {suggestion(name, known)}"
+            )
+    return list(dict.fromkeys(names))
+
+
+def folder_names(names: Sequence[str]) -> dict[str, str]:
+    """A safe folder for each name, distinct even where letter case does not count."""
+    lowered = [name.lower() for name in names]
+    return {
+        name: name
+        if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,59}", name)
+        and lowered.count(name.lower()) == 1
+        else f"{re.sub('[^A-Za-z0-9]+', '_', name)[:40]}_{digest(name)[:6]}"
+        for name in names
+    }
+
+
+def _expand_presets(entries: Sequence[Simulated]) -> list[Simulated]:
+    expanded = []
+    for entry in entries:
+        if not entry.preset:
+            expanded.append(entry)
+            continue
+        if extra := entry.model_fields_set - {"preset", "source", "room", "noise"}:
+            raise InputError(f"Config (simulate): a preset sets `{min(extra)}` itself. Remove it.")
+        for name, (distance, snr) in STUDIES.items():
+            fixed = {"name": name, "distance_m": round(distance, 2), "snr_db": snr}
+            expanded.append(entry.model_copy(update=fixed))
+    return expanded
+
+
+def _simulation(entry: Simulated, seed: int, locate: Locator) -> dict[str, Any]:
+    where = f"simulate, {entry.name}"
+    if "room" in entry.model_fields_set and (entry.response or not entry.distance_m):
+        raise InputError(f"Config ({where}): `room` goes with `distance_m` and without `response`.")
+    noise = entry.noise or ("pink" if entry.snr_db is not None else None)
+    if not (entry.response or entry.distance_m or noise or entry.telephone):
+        raise InputError(
+            f"Config ({where}): give `distance_m`, `response`, `noise` or `telephone`."
+        )
+    files = []
+    if noise and noise.lower() not in COLOURS:
+        place, noise = Path(locate(f"{where}, noise", noise)), None
+        files = [str(place / n) for n in audio_files(place)] if place.is_dir() else [str(place)]
+        if not files:
+            raise InputError(f"Config ({where}): {place} holds no audio files. Name other noise.")
+    response = entry.response and locate(f"{where}, response", entry.response)
+    return {
+        "name": entry.name,
+        "seed": seed,
+        "distance_m": None if response else entry.distance_m,
+        "room": entry.room.model_dump(mode="json"),
+        "response": response,
+        "noise": noise and noise.lower(),
+        "noise_files": files,
+        "snr_db": DEFAULT_SNR_DB if entry.snr_db is None else entry.snr_db,
+        "telephone": entry.telephone,
+        "files": digest([file_digest(path) for path in [response, *files]]),
+    }
+
+
+def _narrow_file(recordings: Sequence[Recording]) -> str | None:
+    """A file that shows the microphone to be narrowband, out of a sample of its files."""
+
+    def spread(most: int) -> Sequence[Recording]:
+        return recordings[:: -(-len(recordings) // most)]
+
+    excerpts = {r.key for r in spread(EXCERPTS_SEEN)}
+    for r in (*spread(HEADERS_SEEN), *spread(EXCERPTS_SEEN)):
+        try:
+            with open_audio(r.path) as sound:
+                if band_of(sound.samplerate) == "narrowband":
+                    return r.path
+                if r.key in excerpts:
+                    excerpts.remove(r.key)
+                    end = min(r.start + EXCERPT_SECONDS, r.end or sound.frames / sound.samplerate)
+                    if is_narrowband(
+                        read_stretch(sound, r.channel, r.start, end), sound.samplerate
+                    ):
+                        return r.path
+        except (InputError, ValueError):
+            continue  # the check reports it
+    return None

@@ -1,0 +1,144 @@
+"""The report: one self-contained page."""
+
+import base64
+import platform
+from collections.abc import Mapping
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import jinja2
+import pandas as pd
+import yaml
+
+from idiophone.evaluation.frames import as_text
+from idiophone.planning.plan import Plan
+from idiophone.reporting.answers import answers
+
+MOST_ROWS = 300  # of a table on the page; its file has all
+OPEN_ROWS = 14  # longer tables start folded
+OPEN_FIGURES = 6
+LIBRARIES = (
+    *("idiophone", "snakemake", "numpy", "scipy", "numba", "librosa", "soundfile", "hmmlearn"),
+    *("nltk", "pandas", "matplotlib", "pyroomacoustics"),
+)
+
+
+class Section(NamedTuple):
+    title: str
+    figures: tuple[str, ...]
+    tables: dict[str, str]  # name and caption
+
+
+SECTIONS = (
+    Section("Corpus and protocol", (), {
+        "microphones": "Microphones",
+        "trials": "Trials. A trial's length counts pauses; net speech does not",
+    }),
+    Section("Accuracy by test length", ("length",), {
+        "accuracy": "Accuracy: the mean of the speakers' own accuracies, with 95% intervals",
+        "seconds_needed": "Seconds from which the lower bound stays at 90% and 95%",
+        "cross_validation": "Accuracy with the held-out session rotated",
+    }),
+    Section("Accuracy by microphone", ("microphones",), {}),
+    Section("Systems compared", (), {
+        "overall": "Mean accuracy over all pairs of microphones and all lengths",
+        "comparisons": "Paired differences in accuracy, with the speaker as the unit",
+    }),
+    Section("Recognisers", ("subsets", "error_rates"), {
+        "recognisers": "Each recogniser alone, and all together",
+        "subsets": "Accuracy by number of recognisers",
+        "recogniser_groups": "Named groups of recognisers",
+        "recogniser_error_rates": "Phone error rates. Built-in recognisers know synthetic speech only",
+    }),
+    Section("Phonemes and voting", ("voting",), {
+        "voting_least_phonemes": "The least K, and its seconds, from which accuracy stays at each level",
+        "voting": "Accuracy against K for each rule",
+    }),
+    Section("Amount of training speech", ("training",), {
+        "training_curve": "Accuracy against the cap on each speaker's training speech",
+    }),
+    Section("Traits of unseen speakers", ("traits",), {
+        "traits": "Accuracy with classes weighted equally, by cross-validation over speakers",
+    }),
+    Section("Verification and ranks", ("det", "cmc"), {
+        "verification": "Equal error rate, minDCF and Cllr",
+        "det": "Points of the DET curves",
+        "cmc": "Points of the CMC curves",
+    }),
+    Section("Speakers", (), {
+        "speakers": "The hardest speakers first, over all pairs of microphones",
+        "confusions": "Who is taken for whom, as a share of the speaker's trials",
+        "by_gender": "Accuracy by gender",
+        "markers": "The phone trigrams that most mark each speaker's training speech",
+    }),
+    Section("Gaps in the transcripts", (), {
+        "words_without_pronunciation": "Words without a pronunciation, which are not scored",
+        "utterances_without_phonemes": "Utterances that gave no phonemes",
+    }),
+)  # fmt: skip
+
+
+def render(
+    plan: Plan,
+    check: Mapping[str, Any],
+    tables: Mapping[str, pd.DataFrame],
+    figures: Path,
+    index: pd.DataFrame,
+) -> str:
+    sections = []
+    for title, kinds, captions in SECTIONS:
+        pictures = [
+            row | {"png": base64.b64encode((figures / f"{row['file']}.png").read_bytes()).decode()}
+            for row in index[index["section"].isin(kinds)].to_dict("records")
+        ]
+        shown = [
+            _table(name, text, tables[name]) for name, text in captions.items() if name in tables
+        ]
+        if pictures or shown:
+            sections.append({"title": title, "figures": pictures, "tables": shown})
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return environment.get_template("page.html.jinja").render(
+        plan=plan,
+        check=check,
+        answers=answers(plan, tables),
+        sections=sections,
+        open_figures=OPEN_FIGURES,
+        settings=yaml.safe_dump(
+            _reproducing(plan), sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        versions={"Python": platform.python_version()}
+        | {name: version(name) for name in LIBRARIES},
+    )
+
+
+def _table(name: str, caption: str, frame: pd.DataFrame) -> dict[str, Any]:
+    """A table too long for the page keeps the first rows of each system."""
+    cut = frame.head(MOST_ROWS)
+    if "system" in frame:
+        cut = frame.groupby("system", sort=False).head(MOST_ROWS // frame["system"].nunique())
+    cut = frame if len(frame) <= MOST_ROWS else cut
+    return {
+        "name": name,
+        "caption": caption,
+        "columns": [
+            (column.replace("_", " "), frame[column].dtype.kind in "if") for column in frame
+        ],
+        "rows": as_text(cut),
+        "count": len(frame),
+        "open": len(frame) <= OPEN_ROWS,
+    }
+
+
+def _reproducing(plan: Plan) -> dict[str, Any]:
+    """The settings as a config file, with each system's defaults written out."""
+    systems = [
+        {"name": name, "type": own.type} | own.settings
+        for name, own in plan.systems.items()
+        if not own.curve_of
+    ]
+    return plan.settings | {"systems": systems} | ({"corpus": "demo"} if plan.demo else {})

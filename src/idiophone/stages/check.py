@@ -1,0 +1,98 @@
+"""Gather all shards' faults, look for those between shards, and describe a sound corpus."""
+
+import re
+from collections import defaultdict
+
+from idiophone.corpus.recording import Recording
+from idiophone.errors import raise_faults
+from idiophone.planning import paths
+from idiophone.planning.plan import ROOT, Plan
+from idiophone.protocol.description import describe
+from idiophone.protocol.facts import Facts
+from idiophone.protocol.trials import Utterance
+from idiophone.recognisers.trained import TrainedRecogniser
+from idiophone.signal.layout import FRAME_RATE, band_of
+from idiophone.stages._audio import recordings_of
+from idiophone.stages.split import load_shard
+from idiophone.storage import load_json, save_json
+from idiophone.tables import write_table
+
+Surveyed = list[tuple[Recording, Facts]]
+
+
+def write_check(plan: Plan, summary: str, table: str, root: str) -> None:
+    faults, skipped, utterances = [], [], []
+    surveyed: Surveyed = []
+    for shard in plan.shards:
+        split = load_json(paths.SPLIT.format(root=root, shard=shard))
+        listed = {mic: recordings_of(plan, mic, shard) for mic in plan.recorded}
+        faults += [_with_origins(fault, listed) for fault in split["faults"]]
+        skipped += [_with_origins(fault, listed) for fault in split["skipped"]]
+        utterances += [Utterance(*row) for row in split["utterances"]]
+        facts = load_shard(plan, shard)[1]
+        surveyed += [(r, facts[mic][r.key]) for mic, rows in listed.items() for r in rows]
+    surveyed = sorted((pair for pair in surveyed if not pair[1].fault), key=lambda p: p[0].key)
+    utterances.sort(key=lambda u: u.speaker)
+    tested = {u.key for u in utterances if u.side == "test"}
+    faults += _shared_between_speakers(surveyed) + _too_narrow(plan, surveyed)
+    faults += _heard_by_recognisers(plan, [pair for pair in surveyed if pair[0].key in tested])
+    raise_faults(sorted(faults))
+    description = describe(plan, utterances, split["protocol"], refuse_untested=root == ROOT)
+    genders = {r.speaker: r.traits["gender"] for r, _ in surveyed if "gender" in r.traits}
+    save_json(summary, description | {"skipped": sorted(skipped), "genders": genders})
+    rows = (
+        vars(u) | {"utterance": u.key, "seconds": u.frames / FRAME_RATE, "mics": ", ".join(u.mics)}
+        for u in utterances
+    )
+    write_table(
+        table, ["speaker", "session", "utterance", "seconds", "mics", "side", "reason"], rows
+    )
+
+
+def _with_origins(fault: str, listed: dict[str, list[Recording]]) -> str:
+    text = re.sub("\0([^\0]*)\0(\\d+)\0", lambda m: listed[m[1]][int(m[2])].origin, fault)
+    origin, _, rest = text.partition(": ")
+    return rest if origin in rest else text
+
+
+def _shared_between_speakers(surveyed: Surveyed) -> list[str]:
+    firsts: dict[str, Recording] = {}
+    pairs = ((firsts.setdefault(facts.fingerprint, r), r) for r, facts in surveyed)
+    return [
+        f"{a.origin} and {b.origin} hold the same audio, under the speakers '{a.speaker}' and "
+        f"'{b.speaker}'. Remove the wrong one."
+        for a, b in pairs
+        if a.speaker != b.speaker
+    ]
+
+
+def _too_narrow(plan: Plan, surveyed: Surveyed) -> list[str]:
+    """Narrowband speech that the plan's sample of files missed would give its speaker away."""
+    sessions = defaultdict(list)
+    for r, facts in surveyed:
+        if plan.mics[r.mic].band == "wideband":
+            sessions[r.mic, r.speaker, r.session].append((r, facts))
+    faults = []
+    for own in sessions.values():
+        narrow = [r for r, facts in own if facts.narrowband]
+        slow = [r for r, facts in own if band_of(facts.sample_rate) == "narrowband"]
+        if slow or (2 * len(narrow) > len(own) and plan.settings["band"] == "auto"):
+            faults.append(
+                f"{(slow or narrow)[0].origin}: has nothing above the telephone band, unlike other "
+                "recordings. Set `band: narrowband` to treat all alike, or remove such recordings."
+            )
+    return faults
+
+
+def _heard_by_recognisers(plan: Plan, tested: Surveyed) -> list[str]:
+    faults = []
+    for name, listener in plan.listeners.items():
+        if file := listener.entry.get("file"):
+            heard = set(TrainedRecogniser.load(file).facts.get("fingerprints", ()))
+            faults += [
+                f"{r.origin}: is test speech here, and the recogniser '{name}' was trained on it. "
+                "Train the recogniser on other speech."
+                for r, facts in tested
+                if facts.fingerprint in heard
+            ][:3]
+    return faults

@@ -1,0 +1,23 @@
+"""The types of system. Each is imported only when it is used."""
+
+from importlib import import_module
+from typing import Any
+
+from idiophone.errors import InputError, suggestion
+from idiophone.systems.base import System
+
+TYPES = {
+    "gmm": "idiophone.systems.gmm:Gmm",
+    "plm-pp": "idiophone.systems.plm_pp:PlmPp",
+}
+
+
+def system_class(kind: str) -> type[System]:
+    if kind not in TYPES:
+        raise InputError(f"There is no system '{kind}'. {suggestion(kind, list(TYPES))}")
+    module, name = TYPES[kind].split(":")
+    return getattr(import_module(module), name)
+
+
+def make_system(kind: str, **settings: Any) -> System:
+    return system_class(kind)(**settings)

@@ -1,0 +1,49 @@
+"""Writing tables."""
+
+import csv
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, TextIO
+
+Row = dict[str, Any]
+
+
+def cell(value: Any) -> str:
+    """Six significant digits for a float. Text that a spreadsheet would run gets an apostrophe."""
+    if isinstance(value, float):
+        return "" if math.isnan(value) else f"{value:.6g}"
+    if isinstance(value, str):
+        return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r", "'")) else value
+    return "" if value is None else str(value).lower()
+
+
+def print_table(file: TextIO, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    writer = csv.writer(file, delimiter="\t", lineterminator="\n")
+    writer.writerow(map(cell, columns))
+    writer.writerows([cell(row.get(column)) for column in columns] for row in rows)
+
+
+def write_table(
+    path: str | Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]
+) -> None:
+    with Path(path).open("w", encoding="utf-8", newline="") as file:
+        print_table(file, columns, rows)
+
+
+def join_tables(path: str | Path, parts: Sequence[str]) -> None:
+    """One table out of several with the same columns."""
+    texts = [Path(part).read_text(encoding="utf-8").partition("\n") for part in parts]
+    Path(path).write_text(f"{texts[0][0]}\n" + "".join(t[2] for t in texts), encoding="utf-8")
+
+
+def aligned(rows: Sequence[Sequence[str]], text_columns: int) -> str:
+    """Rows for the terminal: text to the left, and the numbers after it to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join(
+            text.ljust(width) if index < text_columns else text.rjust(width)
+            for index, (text, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )

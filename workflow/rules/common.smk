@@ -1,0 +1,51 @@
+from pathlib import Path
+
+from snakemake.settings.enums import RerunTrigger
+
+from idiophone.planning import paths
+from idiophone.planning.jobs import one_of
+from idiophone.planning.plan import ROOT
+from idiophone.planning.session import Session
+
+session = Session(
+    config,
+    folders=[workflow.workdir_init, ".", *(Path(file).parent for file in workflow.configfiles)],
+    given=list(workflow.config_settings.overwrite_config),
+    plans=workflow.is_main_process,
+)
+plan, jobs = session.plan, session.jobs
+
+
+def get_guard(wildcards):
+    options = workflow.dag_settings
+    return session.guard(options.forceall, RerunTrigger.PARAMS in options.rerun_triggers)
+
+
+def get_check(wildcards):
+    """Long work waits for the check, but is not redone just because the check was."""
+    return ancient(paths.CHECK.format(root=wildcards.get("root", ROOT)))
+
+
+def outputs_of(some_jobs):
+    return [str(file) for job in some_jobs for file in job.output]
+
+
+wildcard_constraints:
+    **jobs.constraints,
+
+
+onstart:
+    session.start(current=outputs_of(j for j in workflow.dag.jobs if not workflow.dag.needrun(j)))
+
+
+onsuccess:
+    session.succeed(outputs_of(workflow.dag.jobs))
+
+
+onerror:
+    session.fail()
+
+
+# Snakemake calls no handlers of a module, so a module writes its plan at once.
+if session.plans and not workflow.modifier.is_main_snakefile() and not workflow.dryrun:
+    session.start(current=[])

@@ -1,0 +1,4 @@
+from idiophone.stages._job import run
+from idiophone.stages.exports import export_plms
+
+run(export_plms, snakemake.log[0], snakemake.wildcards, snakemake.output[0])
