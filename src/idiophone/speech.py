@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -183,6 +183,22 @@ def sum_within(
             sums[index] += values[inside].sum(0, dtype=np.float64)
     assert sums is not None
     return sums
+
+
+class Recent:
+    """Keeps the last arrays that a function gave, up to a number of bytes, and at least two."""
+
+    def __init__(self, load: Callable[[Any], np.ndarray], most_bytes: int = 96 << 20) -> None:
+        self.load, self.room = load, most_bytes
+        self.kept: dict[Any, np.ndarray] = {}
+
+    def __call__(self, take: Any) -> np.ndarray:
+        if take not in self.kept:
+            self.kept[take] = self.load(take)
+            self.room -= self.kept[take].nbytes
+            while self.room < 0 and len(self.kept) > 2:
+                self.room += self.kept.pop(next(iter(self.kept))).nbytes
+        return self.kept[take]
 
 
 @lru_cache(maxsize=16)

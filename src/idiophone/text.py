@@ -2,9 +2,11 @@
 
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 from idiophone.errors import InputError
+from idiophone.seeds import digest
 
 LARGEST_TEXT_BYTES = 256 << 20
 
@@ -44,6 +46,17 @@ def natural(name: str) -> tuple[list[str], str]:
     parts = re.split("([0-9]+)", name)
     parts[1::2] = [digits.zfill(24) for digits in parts[1::2]]
     return parts, name
+
+
+def file_names(names: list[str]) -> dict[str, str]:
+    """A safe file name for each name, distinct even where letter case does not count."""
+    uses = Counter(name.lower() for name in names)
+    return {
+        name: name
+        if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,79}", name) and uses[name.lower()] == 1
+        else f"{re.sub('[^A-Za-z0-9]+', '_', name)[:60]}_{digest(name)[:8]}"
+        for name in names
+    }
 
 
 def listed(names: list[str], most: int = 8) -> str:

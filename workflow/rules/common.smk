@@ -1,5 +1,7 @@
+import gc
 from pathlib import Path
 
+from snakemake.common.workdir_handler import WorkdirHandler
 from snakemake.settings.enums import RerunTrigger
 
 from idiophone.planning import paths
@@ -7,9 +9,11 @@ from idiophone.planning.jobs import one_of
 from idiophone.planning.plan import ROOT
 from idiophone.planning.session import Session
 
+# With -d, Snakemake leaves the launch folder before it reads this file. Only its handler knows it.
+launch_folders = [h.olddir for h in gc.get_objects() if type(h) is WorkdirHandler and h.olddir]
 session = Session(
     config,
-    folders=[workflow.workdir_init, ".", *(Path(file).parent for file in workflow.configfiles)],
+    folders=[*launch_folders, ".", *(Path(file).parent for file in workflow.configfiles)],
     given=list(workflow.config_settings.overwrite_config),
     plans=workflow.is_main_process,
 )

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -19,13 +18,16 @@ class AcousticModel:
     projection: np.ndarray  # features by dimensions
     mixtures: Mixtures
     stay: np.ndarray  # each state's probability of staying
+    penalty: float = 0.0  # the cost of entering a phone when decoding
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "AcousticModel":
-        return cls(arrays["projection"], Mixtures.from_arrays(arrays), arrays["stay"])
+        penalty = float(arrays.get("penalty", 0))
+        return cls(arrays["projection"], Mixtures.from_arrays(arrays), arrays["stay"], penalty)
 
     def to_arrays(self) -> Arrays:
         arrays = {"projection": self.projection, "stay": self.stay, **self.mixtures.to_arrays()}
+        arrays["penalty"] = np.array(self.penalty)
         return {name: array.astype(np.float32) for name, array in arrays.items()}
 
     @cached_property
@@ -37,8 +39,8 @@ class AcousticModel:
         return self.mixtures.log_likelihoods(features @ self.projection)
 
     def decode(self, features: np.ndarray) -> np.ndarray:
-        """Rows of (phone, first frame, end frame), with every phone equally likely and free."""
-        return phone_loop(self.emissions(features), *self.transitions, np.float32(0))[0]
+        """Rows of (phone, first frame, end frame), with every phone equally likely."""
+        return phone_loop(self.emissions(features), *self.transitions, np.float32(-self.penalty))[0]
 
-    def align(self, features: np.ndarray, graph: Graph, **options: Any) -> Alignment | None:
-        return align(self.emissions(features), *self.transitions, graph, **options)
+    def align(self, features: np.ndarray, graph: Graph) -> Alignment | None:
+        return align(self.emissions(features), *self.transitions, graph)

@@ -40,7 +40,14 @@ def count_trigrams(strings: Sequence[np.ndarray], phones: int) -> np.ndarray:
 def probabilities(
     counted: np.ndarray, phones: int, smoothing: Smoothing = "kneser-ney", discount: float = 0.9
 ) -> np.ndarray:
-    """The table of P(w | u, v) for one speaker's `count_trigrams`.
+    """The table of P(w | u, v) for one speaker's `count_trigrams`."""
+    return orders(counted, phones, smoothing, discount)[-1][0]
+
+
+def orders(
+    counted: np.ndarray, phones: int, smoothing: Smoothing, discount: float
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """For orders 1 to 3: the probabilities, and each history's weight on the order below.
 
     Kneser-Ney:  P(w | h) = (max(c(hw) - D, 0) + D n(h) P(w | h')) / c(h)
     Witten-Bell: P(w | h) = (c(hw) + n(h) P(w | h')) / (c(h) + n(h))
@@ -49,22 +56,25 @@ def probabilities(
     the top order, Kneser-Ney's c counts the kinds of phone seen before, not occurrences.
     """
     kneser_ney = smoothing == "kneser-ney"
-    orders = [(counted[:, 0], counted[:, 1])]
+    found = [(counted[:, 0], counted[:, 1])]
     for size in ((phones + 1) * phones, phones):
-        cells, counts = orders[-1]
+        cells, counts = found[-1]
         lower = np.bincount(cells % size, None if kneser_ney else counts, size)
-        orders.append((np.flatnonzero(lower), lower[lower > 0]))
+        found.append((np.flatnonzero(lower), lower[lower > 0]))
     table = np.maximum(lower, 1) / np.maximum(lower, 1).sum()
-    for cells, counts in (orders[1], orders[0]):
+    tables = [(table, np.zeros(()))]
+    for cells, counts in (found[1], found[0]):
         contexts = (phones + 1) * table.size // phones
         history = cells // phones
         seen = np.bincount(history, counts, contexts)
         kinds = np.bincount(history, minlength=contexts)
         total = np.maximum(seen if kneser_ney else seen + kinds, 1)
         reserved = np.where(seen > 0, kinds * (discount if kneser_ney else 1) / total, 1)
-        table = reserved.reshape(phones + 1, *table.shape[:-1], 1) * table
+        reserved = reserved.reshape(phones + 1, *table.shape[:-1])
+        table = reserved[..., None] * table
         table.ravel()[cells] += (counts - discount * kneser_ney) / total[history]
-    return table
+        tables.append((table, reserved))
+    return tables
 
 
 def perplexities(

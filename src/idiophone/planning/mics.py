@@ -1,6 +1,5 @@
 """The microphones of a run, recorded and simulated."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -91,18 +90,6 @@ def known_mics(key: str, names: Iterable[str], known: Sequence[str]) -> list[str
                 f"Config ({key}): '{name}' is no microphone here. {suggestion(name, known)}"
             )
     return list(dict.fromkeys(names))
-
-
-def folder_names(names: Sequence[str]) -> dict[str, str]:
-    """A safe folder for each name, distinct even where letter case does not count."""
-    lowered = [name.lower() for name in names]
-    return {
-        name: name
-        if re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.+-]{0,59}", name)
-        and lowered.count(name.lower()) == 1
-        else f"{re.sub('[^A-Za-z0-9]+', '_', name)[:40]}_{digest(name)[:6]}"
-        for name in names
-    }
 
 
 def _expand_presets(entries: Sequence[Simulated]) -> list[Simulated]:

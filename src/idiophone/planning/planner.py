@@ -11,7 +11,7 @@ from idiophone.errors import InputError, suggestion
 from idiophone.planning import paths
 from idiophone.planning.bundle import demo_settings
 from idiophone.planning.fingerprints import PACKAGE, code_digest, file_digest
-from idiophone.planning.mics import default_mic, folder_names, known_mics, plan_mics
+from idiophone.planning.mics import default_mic, known_mics, plan_mics
 from idiophone.planning.plan import ROOT, Mic, Plan, PlannedSystem
 from idiophone.planning.schema import Settings
 from idiophone.planning.systems import plan_systems
@@ -19,6 +19,7 @@ from idiophone.planning.validation import Locator, validated
 from idiophone.protocol.roles import Roles, assign_roles, rotate_sessions
 from idiophone.recognisers.trained import BUILT_IN, DATA
 from idiophone.seeds import digest
+from idiophone.text import file_names
 
 SHARD_SECONDS = 2 * 3600  # of one microphone
 _BYTES_PER_SECOND = {".flac": 18_000, ".mp3": 5000, ".ogg": 5000, ".opus": 3000}
@@ -66,8 +67,8 @@ def make_plan(
         protocol=main.protocol,
         split_given=main.given,
         mics=mics,
-        folders=folder_names([*mics, *settings.mic_groups, *RESERVED_MICS])
-        | folder_names([trait for trait in settings.traits if trait not in mics]),
+        folders=file_names([*mics, *settings.mic_groups, *RESERVED_MICS])
+        | file_names([trait for trait in settings.traits if trait not in mics]),
         parallel=main.groups,
         train_mics=train_mics,
         test_mics=test_mics,

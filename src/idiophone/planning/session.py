@@ -41,9 +41,7 @@ class Session:
                 launch.refuse_demo_over_results(self.plan, named=bool(config.get("corpus")))
         self.jobs = Jobs(self.plan)
         if plans and self.plan.demo:
-            _say(
-                "idiophone: running the demo on synthetic voices. For yours: --config corpus=PATH"
-            )
+            _say("idiophone: running the demo on synthetic voices. For yours: --config corpus=PATH")
 
     def guard(self, forced: bool, sees_params: bool) -> list[str]:
         """Runs while the DAG is built, where the command line's options are known."""

@@ -98,7 +98,6 @@ def _plan_recognisers(entries: Sequence[RecogniserEntry], locate: Locator) -> di
         elif entry.file:
             spec["file"] = locate(f"{where}, file", entry.file)
             content = file_digest(spec["file"])
-            open_recogniser(spec)
         elif name in BUILT_IN:
             content = file_digest(DATA / f"{name}.npz")
         else:
@@ -106,5 +105,7 @@ def _plan_recognisers(entries: Sequence[RecogniserEntry], locate: Locator) -> di
                 f"Config (recognisers): '{name}' is not built in. {suggestion(name, BUILT_IN)}"
             )
         alone = bool(entry.function or entry.sphinx or entry.file)
+        if alone:
+            open_recogniser(spec)  # a bad file is refused before any job starts
         listeners[name] = Listener("phones", spec, digest(spec, content), alone)
     return listeners

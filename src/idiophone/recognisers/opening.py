@@ -3,6 +3,7 @@
 from typing import Any
 
 from idiophone.recognisers.base import Recogniser
+from idiophone.recognisers.outside import FunctionRecogniser, SphinxRecogniser
 from idiophone.recognisers.trained import TrainedRecogniser, built_in
 
 
@@ -14,4 +15,8 @@ def open_recogniser(entry: Any) -> Recogniser:
         return entry
     if entry.get("file"):
         return TrainedRecogniser.load(entry["file"], entry["name"])
+    if entry.get("function"):
+        return FunctionRecogniser(entry["name"], tuple(entry["phones"]), entry["function"])
+    if entry.get("sphinx"):
+        return SphinxRecogniser(entry["name"], entry["sphinx"])
     return built_in(entry["name"])

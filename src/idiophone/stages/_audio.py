@@ -49,3 +49,11 @@ class ShardAudio:
 
         r = self.recordings[key]
         return self.hear(key, read_audio(r.path, r.channel, r.start, r.end))
+
+
+def transcripts(plan: Plan) -> dict[str, str]:
+    """Each utterance's text, from whichever of its recordings has one."""
+    each = (
+        recordings_of(plan, mic, shard) for mic in sorted(plan.recorded) for shard in plan.shards
+    )
+    return dict(sorted({r.key: r.text for rows in each for r in rows if r.text}.items()))

@@ -11,7 +11,7 @@ import numpy as np
 from idiophone.planning import paths
 from idiophone.planning.plan import Plan
 from idiophone.protocol.trials import Trial, Utterance, cut_training, cut_trials
-from idiophone.speech import Clip, Segments, Take
+from idiophone.speech import Clip, Part, Recent, Segments, Take
 from idiophone.stages._audio import ShardAudio, member_name
 from idiophone.storage import Ragged, load_arrays, load_json
 
@@ -45,7 +45,8 @@ class Speech:
         return {name: Shard(self, name) for name in self.plan.shards}
 
     def takes(self) -> list["StoredTake"]:
-        return [take for shard in self.shards.values() for take in shard.takes.values()]
+        found = [take for shard in self.shards.values() for take in shard.takes.values()]
+        return sorted(found, key=lambda take: take.utterance.speaker)
 
     def clips(self) -> list[tuple[Trial, Clip]]:
         """Trials, or training clips, by speaker: the order does not depend on the shards."""
@@ -109,6 +110,9 @@ class StoredTake(Take):
         frames = _frames(self) if band == self.shard.speech.band else super().frames(band)
         return frames[: self.utterance.frames]
 
+    def whole(self) -> Clip:
+        return Clip((Part(self, 0, self.utterance.frames),), self.shard.speech.band)
+
     def segments(self) -> Segments:
         phonemes, rows = self.shard.speech.segments
         return Segments(phonemes, rows[self.utterance.key])
@@ -129,30 +133,12 @@ def _archive(path: str) -> Any:
     return np.load(Path(path), allow_pickle=False)
 
 
-class _Recent:
-    """Keeps the last arrays that a function gave, up to a number of bytes, and at least two."""
-
-    def __init__(
-        self, load: Callable[[StoredTake], np.ndarray], most_bytes: int = 96 << 20
-    ) -> None:
-        self.load, self.room = load, most_bytes
-        self.kept: dict[StoredTake, np.ndarray] = {}
-
-    def __call__(self, take: StoredTake) -> np.ndarray:
-        if take not in self.kept:
-            self.kept[take] = self.load(take)
-            self.room -= self.kept[take].nbytes
-            while self.room < 0 and len(self.kept) > 2:
-                self.room += self.kept.pop(next(iter(self.kept))).nbytes
-        return self.kept[take]
-
-
-@_Recent
+@Recent
 def _frames(take: StoredTake) -> np.ndarray:
     path = take.shard.speech.path(paths.FEATURES, shard=take.shard.name)
     return _archive(path)[member_name(take.utterance.key)]
 
 
-@_Recent
+@Recent
 def _samples(take: StoredTake) -> np.ndarray:
     return take.shard.audio.samples(take.utterance.key)

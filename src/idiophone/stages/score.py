@@ -29,7 +29,7 @@ def write_scores(plan: Plan, scores_file: str, accuracy_file: str, root: str, **
     trials, clips = [trial for trial, _ in pairs], [clip for _, clip in pairs]
     detail: Arrays = {}
     if "segments" in enrolment.system.score_needs and clips:
-        takes = sorted(speech.takes(), key=lambda take: take.utterance.speaker)
+        takes = speech.takes()
         models = list(enrolment.speakers.values())
         items = enrolment.system.segment_scores(enrolment.background, models, takes, band)  # type: ignore[attr-defined]
         streams = sum_within(clips, items.__getitem__)[None]

@@ -9,6 +9,10 @@ from idiophone.systems.base import System
 TYPES = {
     "gmm": "idiophone.systems.gmm:Gmm",
     "plm-pp": "idiophone.systems.plm_pp:PlmPp",
+    "plm-score": "idiophone.systems.plm_score:PlmScore",
+    "phone-hmm": "idiophone.systems.phone_hmm:PhoneHmm",
+    "embedding": "idiophone.systems.embedding:Embedding",
+    "resemblyzer": "idiophone.systems.resemblyzer:Resemblyzer",
 }
 
 

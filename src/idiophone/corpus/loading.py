@@ -1,0 +1,66 @@
+"""A corpus as clips in memory, for work outside the workflow."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from idiophone.corpus.recording import Recording
+from idiophone.errors import raise_faults
+from idiophone.protocol.survey import survey
+from idiophone.signal.audio import read_audio
+from idiophone.signal.layout import band_of
+from idiophone.speech import Clip, Part, Recent, Take
+
+
+@dataclass(eq=False)
+class FileTake(Take):
+    """Keeps its frames, and reads its samples again when they are needed."""
+
+    recording: Recording
+    length: int
+    _frames: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+
+    def samples(self) -> np.ndarray:
+        return _samples(self)
+
+    def frames(self, band: str) -> np.ndarray:
+        if band not in self._frames:
+            self._frames[band] = super().frames(band)
+        return self._frames[band]
+
+
+@Recent
+def _samples(take: FileTake) -> np.ndarray:
+    r = take.recording
+    return read_audio(r.path, r.channel, r.start, r.end)
+
+
+@dataclass
+class Loaded:
+    takes: dict[tuple[str, str], FileTake]  # by utterance and microphone
+    fingerprints: dict[tuple[str, str], str]
+    band: str  # the narrowest of any session
+
+    def clip(self, recording: Recording, band: str) -> Clip:
+        take = self.takes[recording.key, recording.mic]
+        return Clip((Part(take, 0, take.length),), band, recording.session)
+
+
+def load_takes(recordings: Sequence[Recording]) -> Loaded:
+    """Check every recording, and report all faults at once."""
+    facts = {
+        mic: survey(r for r in recordings if r.mic == mic) for mic in {r.mic for r in recordings}
+    }
+    pairs = [(r, facts[r.mic][r.key]) for r in recordings]
+    raise_faults([f"{r.origin}: {own.fault}" for r, own in pairs if own.fault])
+    sessions = defaultdict(list)
+    for r, own in pairs:
+        sessions[r.speaker, r.session, r.mic].append(own.narrowband)
+    narrow = any(2 * sum(own) > len(own) for own in sessions.values())
+    return Loaded(
+        {(r.key, r.mic): FileTake(r, own.frames) for r, own in pairs},
+        {(r.key, r.mic): own.fingerprint for r, own in pairs},
+        "narrowband" if narrow else band_of(min(own.sample_rate for _, own in pairs)),
+    )

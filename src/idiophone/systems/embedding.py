@@ -1,0 +1,65 @@
+"""A user's own system: a function from audio to an embedding, compared by cosine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from idiophone.errors import InputError
+from idiophone.plugins import load_function
+from idiophone.seeds import digest
+from idiophone.signal.layout import SAMPLE_RATE
+from idiophone.speech import Clip
+from idiophone.storage import Arrays
+from idiophone.systems.base import System
+
+
+@dataclass(frozen=True, kw_only=True)
+class Embedding(System):
+    """`function(samples, sample_rate)` gives a vector. A speaker is the mean of their clips' vectors."""
+
+    enrol_needs = ("embeddings",)
+    score_needs = ("embeddings",)
+
+    function: str
+
+    @property
+    def cache_name(self) -> str:
+        return f"{self.function.rpartition(':')[2]}-{digest(self.function)[:6]}"
+
+    def embed(self, clip: Clip) -> np.ndarray:
+        """A unit vector; an empty one for a clip of digital silence."""
+        return clip.cached(self.cache_name, lambda: self._unit(clip.samples()))
+
+    def _unit(self, samples: np.ndarray) -> np.ndarray:
+        if not len(samples):
+            return np.zeros(0, np.float32)
+        answer = load_function(self.function)(samples, SAMPLE_RATE)
+        try:
+            vector = np.squeeze(np.asarray(answer, np.float32))
+        except (TypeError, ValueError):
+            vector = np.zeros(())
+        if vector.ndim != 1 or not np.isfinite(vector).all():
+            raise InputError(
+                f"{self.function} must return one vector of finite numbers for any audio."
+            )
+        return vector / max(float(np.linalg.norm(vector)), 1e-20)
+
+    def enrol(self, background: Arrays, clips: Sequence[Clip]) -> Arrays:
+        mean = np.array([clip.length for clip in clips]) @ self._stack([*map(self.embed, clips)])
+        return {"embedding": mean / max(float(np.linalg.norm(mean)), 1e-20)}
+
+    def score(
+        self, background: Arrays, speakers: Sequence[Arrays], clips: Sequence[Clip]
+    ) -> np.ndarray:
+        vectors = self._stack(
+            [speaker["embedding"] for speaker in speakers] + [*map(self.embed, clips)]
+        )
+        return (vectors[len(speakers) :] @ vectors[: len(speakers)].T)[None]
+
+    def _stack(self, vectors: Sequence[np.ndarray]) -> np.ndarray:
+        if len(sizes := {len(vector) for vector in vectors} - {0}) != 1:
+            raise InputError(
+                f"{self.function} must return vectors of one length, not {sorted(sizes)}."
+            )
+        return np.array([v if len(v) else np.zeros(max(sizes)) for v in vectors], np.float64)

@@ -1,0 +1,1 @@
+"""From text, or from finished alignments, to timed phonemes."""

@@ -1,0 +1,128 @@
+"""Speaker-independent phoneme models from transcribed speech, and forced alignment with them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from idiophone.errors import InputError
+from idiophone.models.acoustic import AcousticModel
+from idiophone.models.acoustic_training import Example, spread_states, train_acoustic_model
+from idiophone.models.alignment import Graph, align
+from idiophone.models.phone_loop import phone_loop
+from idiophone.recognisers.base import MOST_PHONES, SILENCE
+from idiophone.signal.activity import is_speech
+from idiophone.signal.layout import FRAME_RATE
+from idiophone.speech import Clip
+from idiophone.transcripts.lexicon import Lexicon, words_of
+
+UNKNOWN = "spn"  # stands for a whole word that has no pronunciation
+FLAT_START_ROUNDS = 8
+LONGEST_SECONDS = 600
+PAUSE_FRAMES = 15
+# How much worse per frame than a free phone loop a transcript may fit before it counts as wrong.
+WORST_FIT = 4.5
+
+
+class Aligned(NamedTuple):
+    phones: np.ndarray  # rows of (phone, first frame, end frame), silence included
+    words: list[tuple[str, int, int]]
+    misfit: float
+
+
+class AlignmentFailure(Exception):
+    """Why one utterance has no alignment."""
+
+
+@dataclass(frozen=True)
+class Transcriber:
+    """Turns text into graphs of phones, with optional silence around each word."""
+
+    lexicon: Lexicon
+
+    @cached_property
+    def phones(self) -> tuple[str, ...]:
+        spoken = {phone for variants in self.lexicon.values() for v in variants for phone in v}
+        if len(spoken) + 2 > MOST_PHONES:
+            raise InputError(
+                f"The pronunciations use {len(spoken)} phonemes, over the limit of {MOST_PHONES - 2}. "
+                "Separate a word's phonemes with spaces."
+            )
+        return (SILENCE, UNKNOWN, *sorted(spoken))
+
+    @cached_property
+    def _numbered(self) -> dict[str, list[list[int]]]:
+        numbers = {phone: number for number, phone in enumerate(self.phones)}
+        return {w: [[numbers[p] for p in v] for v in own] for w, own in self.lexicon.items()}
+
+    def slots(self, text: str) -> tuple[list[str], list[list[list[int]]]]:
+        """The words; and the slots, of which 2i + 1 is word i."""
+        words, slots = words_of(text, self.lexicon), [[[0], []]]
+        for word in words:
+            slots += [self._numbered.get(word, [[1]]), [[0], []]]
+        return words, slots
+
+    def example(self, clip: Clip, text: str) -> Example | None:
+        """A flat start: pauses are silence, and the phones share the rest equally."""
+        words, slots = self.slots(text)
+        if (
+            not words
+            or clip.length > LONGEST_SECONDS * FRAME_RATE
+            or len(clip.live()) < PAUSE_FRAMES
+        ):
+            return None
+        window = np.ones(PAUSE_FRAMES)
+        still = np.convolve(is_speech(clip.frames()), window, "same") == 0
+        pause = np.convolve(still, window, "same") > 0
+        phones = [phone for slot in slots[1::2] for phone in slot[0]]
+        edges = np.linspace(0, (~pause).sum(), len(phones) + 1).astype(int)
+        states = np.empty(len(pause), np.int32)
+        states[~pause] = spread_states(np.column_stack([phones, edges[:-1], edges[1:]]), edges[-1])
+        runs = np.flatnonzero(np.diff(pause, prepend=False, append=False)).reshape(-1, 2)
+        states[pause] = spread_states(np.insert(runs, 0, 0, 1), len(pause))[pause]
+        return Example(clip.features(), Graph.build(slots), states)
+
+    def train(
+        self, speech: Iterable[tuple[Clip, str]], gaussians: int = 4, dimensions: int = 32
+    ) -> AcousticModel:
+        examples: Sequence[Example] = [e for pair in speech if (e := self.example(*pair))]
+        if not examples:
+            raise InputError(
+                f"No training utterance has `text` and lasts under {LONGEST_SECONDS} s. "
+                "Add transcripts, or divide long files with `start` and `end`."
+            )
+        size = {"dimensions": dimensions, "gaussians": gaussians, "rounds": FLAT_START_ROUNDS}
+        return train_acoustic_model(examples, len(self.phones), **size)
+
+    def align(self, model: AcousticModel, clip: Clip, text: str) -> Aligned:
+        words, slots = self.slots(text)
+        if not words:
+            raise AlignmentFailure("it has no text")
+        if clip.length > LONGEST_SECONDS * FRAME_RATE:
+            raise AlignmentFailure(f"it lasts over {LONGEST_SECONDS} s")
+        graph, emissions = Graph.build(slots), model.emissions(clip.features())
+        path = align(emissions, *model.transitions, graph)
+        path = path or align(emissions, *model.transitions, graph, beam=3000.0)
+        if path is None:
+            raise AlignmentFailure("its text is too long for its audio, or does not match it")
+        misfit = (phone_loop(emissions, *model.transitions, np.float32(0))[1] - path.score) / len(
+            emissions
+        )
+        if misfit > WORST_FIT:
+            raise AlignmentFailure("its text does not match its audio")
+
+        def runs(labels: np.ndarray) -> np.ndarray:
+            firsts = np.flatnonzero(np.diff(labels, prepend=-1))
+            lasts = np.append(firsts[1:], len(labels)) - 1
+            return np.column_stack([labels[firsts], clip.live()[firsts], clip.live()[lasts] + 1])
+
+        phones = runs(path.nodes)
+        phones[:, 0] = graph.phones[phones[:, 0]]
+        timed = [
+            (words[slot // 2], a, b)
+            for slot, a, b in runs(graph.slots[path.nodes]).tolist()
+            if slot % 2
+        ]
+        return Aligned(phones, timed, misfit)
