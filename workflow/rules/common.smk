@@ -16,6 +16,7 @@ session = Session(
     folders=[*launch_folders, ".", *(Path(file).parent for file in workflow.configfiles)],
     given=list(workflow.config_settings.overwrite_config),
     plans=workflow.is_main_process,
+    dry=workflow.dryrun,
 )
 plan, jobs = session.plan, session.jobs
 

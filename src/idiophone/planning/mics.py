@@ -6,7 +6,7 @@ from typing import Any
 
 from idiophone.corpus.folders import audio_files
 from idiophone.corpus.reader import RESERVED_MICS
-from idiophone.corpus.recording import Recording
+from idiophone.corpus.recording import Recording, evenly
 from idiophone.errors import InputError, suggestion
 from idiophone.planning.fingerprints import file_digest
 from idiophone.planning.plan import Mic
@@ -137,24 +137,29 @@ def _simulation(entry: Simulated, seed: int, locate: Locator) -> dict[str, Any]:
 
 
 def _narrow_file(recordings: Sequence[Recording]) -> str | None:
-    """A file that shows the microphone to be narrowband, out of a sample of its files."""
+    """A file that shows the microphone to be narrowband, out of a sample of its files.
 
-    def spread(most: int) -> Sequence[Recording]:
-        return recordings[:: -(-len(recordings) // most)]
-
-    excerpts = {r.key for r in spread(EXCERPTS_SEEN)}
-    for r in (*spread(HEADERS_SEEN), *spread(EXCERPTS_SEEN)):
-        try:
-            with open_audio(r.path) as sound:
-                if band_of(sound.samplerate) == "narrowband":
-                    return r.path
-                if r.key in excerpts:
-                    excerpts.remove(r.key)
-                    end = min(r.start + EXCERPT_SECONDS, r.end or sound.frames / sound.samplerate)
-                    if is_narrowband(
-                        read_stretch(sound, r.channel, r.start, end), sound.samplerate
-                    ):
-                        return r.path
-        except (InputError, ValueError):
-            continue  # the check reports it
+    One low sample rate is enough. An empty upper band counts if most of a session shares it.
+    """
+    for r in evenly(recordings, HEADERS_SEEN):
+        if _sounds_narrow(r, listen=False):
+            return r.path
+    for r in evenly(recordings, EXCERPTS_SEEN):
+        if _sounds_narrow(r):
+            session = evenly(
+                [s for s in recordings if (s.speaker, s.session) == (r.speaker, r.session)], 7
+            )
+            if 2 * sum(map(_sounds_narrow, session)) > len(session):
+                return r.path
     return None
+
+
+def _sounds_narrow(r: Recording, listen: bool = True) -> bool:
+    try:
+        with open_audio(r.path) as sound:
+            if not listen:
+                return band_of(sound.samplerate) == "narrowband"
+            end = min(r.start + EXCERPT_SECONDS, r.end or sound.frames / sound.samplerate)
+            return is_narrowband(read_stretch(sound, r.channel, r.start, end), sound.samplerate)
+    except (InputError, ValueError):
+        return False  # the check reports it

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from idiophone.corpus import download
 from idiophone.corpus.reader import RESERVED_MICS, Corpus, read_corpus
 from idiophone.corpus.recording import Recording
 from idiophone.errors import InputError, suggestion
@@ -39,15 +40,22 @@ def read_settings(config: Mapping[str, Any], given: Sequence[str] = ()) -> tuple
 
 
 def make_plan(
-    config: Mapping[str, Any], folders: Sequence[str | Path], given: Sequence[str] = ()
+    config: Mapping[str, Any],
+    folders: Sequence[str | Path],
+    given: Sequence[str] = (),
+    dry: bool = False,
 ) -> tuple[Plan, Listing]:
     """Check the config and list the corpus. Relative paths are sought in `folders`."""
     settings, demo = read_settings(config, given)
     locate = Locator(folders)
-    settings.corpus = locate("corpus", str(settings.corpus))
     settings.test_seconds = sorted({round(s, 2) for s in settings.test_seconds}, reverse=True)
     systems, listeners = plan_systems(settings, locate)
     _check_groups(settings, systems)
+    if (named := str(settings.corpus)).startswith(download.PREFIX):
+        named = str(
+            download.librispeech(named.removeprefix(download.PREFIX), Path("downloads"), not dry)
+        )
+    settings.corpus = locate("corpus", named)
     corpus = read_corpus(settings.corpus, settings.pattern, settings.channel, default_mic(settings))
     roles = {ROOT: assign_roles(corpus, settings.test_session)}
     for fold, rotated in enumerate(rotate_sessions(corpus, settings.folds), 1):
@@ -57,7 +65,7 @@ def make_plan(
     train_mics = _usable_mics("train_mics", settings.train_mics, mics, main.train_mics)
     test_mics = _usable_mics("test_mics", settings.test_mics, mics, main.test_mics)
     _check_mic_groups(settings, mics, test_mics, main)
-    _check_traits(settings, corpus)
+    _check_traits(settings, corpus, notes)
     shards = _shards(corpus.recordings, settings.shards)
     wanted = any("segments" in system.needs["test"] for system in systems.values())
     segments, source_digest = _segment_source(settings, corpus, locate) if wanted else (None, "")
@@ -130,9 +138,9 @@ def _check_groups(settings: Settings, systems: dict[str, PlannedSystem]) -> None
             raise InputError(f"{where}: `choose` is more than the {len(group.of)} in `of`.")
 
 
-def _check_traits(settings: Settings, corpus: Corpus) -> None:
+def _check_traits(settings: Settings, corpus: Corpus, notes: list[str]) -> None:
     settings.traits = list(dict.fromkeys(settings.traits))
-    for trait in settings.traits:
+    for trait in list(settings.traits):
         values: dict[str, str] = {}
         for r in corpus.recordings:
             value = r.traits.get(trait, "").lower()
@@ -141,7 +149,10 @@ def _check_traits(settings: Settings, corpus: Corpus) -> None:
                     f"{r.origin}: `{trait}` is '{value}', but '{values[r.speaker]}' elsewhere for "
                     "this speaker. Give each speaker one value."
                 )
-        if not values:
+        if not values and trait == "gender":  # so that the study's config suits any corpus
+            settings.traits.remove(trait)
+            notes.append("The corpus gives no gender, so that experiment is left out.")
+        elif not values:
             known = sorted({name for r in corpus.recordings for name in r.traits})
             hint = suggestion(trait, known) if known else "Add it."
             raise InputError(f"Config (traits): the corpus has no column '{trait}'. {hint}")

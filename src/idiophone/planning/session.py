@@ -26,7 +26,12 @@ def plain_errors() -> Iterator[None]:
 
 class Session:
     def __init__(
-        self, config: Mapping[str, Any], folders: list[Path], given: list[str], plans: bool
+        self,
+        config: Mapping[str, Any],
+        folders: list[Path],
+        given: list[str],
+        plans: bool,
+        dry: bool,
     ) -> None:
         """Only the main process `plans`. A cluster job reads the plan, and never lists the corpus."""
         self.listing: dict[str, Any] = {}
@@ -37,7 +42,7 @@ class Session:
             from idiophone.planning.planner import make_plan
 
             with plain_errors():
-                self.plan, self.listing = make_plan(config, folders, given)
+                self.plan, self.listing = make_plan(config, folders, given, dry)
                 launch.refuse_demo_over_results(self.plan, named=bool(config.get("corpus")))
         self.jobs = Jobs(self.plan)
         if plans and self.plan.demo:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from idiophone.corpus.loading import load_takes
 from idiophone.corpus.reader import read_corpus
-from idiophone.corpus.recording import Recording
+from idiophone.corpus.recording import Recording, evenly
 from idiophone.errors import InputError
 from idiophone.models.acoustic import AcousticModel
 from idiophone.progress import progress
@@ -52,7 +52,7 @@ def train_recogniser(
         )
     if not any(r.text for r in training):
         raise InputError(f"{corpus} needs a `text` column and at least two speakers.")
-    testing = _spread(testing, TEST_UTTERANCES)
+    testing = evenly(testing, TEST_UTTERANCES)
     known, missing = pronounce_all([r.text for r in training + testing], lexicon, language)
     transcriber, loaded = Transcriber(known), load_takes(training + testing)
     bands = list(BANDS) if loaded.band == "wideband" else ["narrowband"]
@@ -64,9 +64,9 @@ def train_recogniser(
     for band in progress(bands, "training"):
         model = transcriber.train(speech(training, band), gaussians, dimensions)
         # The cost of entering a phone is chosen on training speech.
-        tuning = _references(
-            transcriber, model, speech(_spread(training, TUNING_UTTERANCES), band)
-        )[0]
+        tuning = _references(transcriber, model, speech(evenly(training, TUNING_UTTERANCES), band))[
+            0
+        ]
         candidates = [replace(model, penalty=penalty) for penalty in PENALTIES]
         models[band] = min(candidates, key=lambda own: _error_rate(transcriber, own, tuning))
     references, failed = _references(transcriber, models[bands[0]], speech(testing, bands[0]))
@@ -84,10 +84,6 @@ def train_recogniser(
         "fingerprints": sorted(loaded.fingerprints[r.key, r.mic] for r in training),
     }
     return TrainedRecogniser.of(name, transcriber.phones, models, facts)
-
-
-def _spread(recordings: list[Recording], most: int) -> list[Recording]:
-    return recordings[:: max(1, -(-len(recordings) // most))]
 
 
 def _references(

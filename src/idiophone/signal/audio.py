@@ -1,5 +1,6 @@
 """Reading audio files, known by their content."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -40,6 +41,10 @@ def open_audio(path: str | Path) -> Iterator[soundfile.SoundFile]:
                     f"{path} has a sample rate of {sound.samplerate} Hz. "
                     "Use recordings of 8 to 384 kHz."
                 )
+            if _ends_early(sound, start):
+                raise InputError(
+                    f"{path} is cut off: it is shorter than its header says. Copy it again."
+                )
             yield sound
     except soundfile.LibsndfileError as error:
         raise InputError(
@@ -48,6 +53,20 @@ def open_audio(path: str | Path) -> Iterator[soundfile.SoundFile]:
         ) from None
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
+
+
+def _ends_early(sound: soundfile.SoundFile, start: bytes) -> bool:
+    """libsndfile reads what is left of such a file without complaint."""
+    if sound.format == "NIST":
+        stated = re.search(rb"sample_count -i (\d+)", start)
+        return bool(
+            stated and int(stated[1]) > sound.frames + END_TOLERANCE_SECONDS * sound.samplerate
+        )
+    if sound.format == "OGG":
+        return bool(re.search("lacks an end-of-stream|Junk after the last page", sound.extra_info))
+    sizes = re.search(r"(?:data|SSND) : (\d+) \(should be (\d+)\)", sound.extra_info)
+    # A program that writes to a pipe cannot know the size, and states nearly 2 or 4 GB.
+    return bool(sizes and int(sizes[2]) + 1024 < int(sizes[1]) < 0x7FFF0000)
 
 
 def read_stretch(

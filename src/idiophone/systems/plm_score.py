@@ -27,7 +27,7 @@ class PlmScore(PlmPp):
     score_needs = ()
 
     lm_weight: Annotated[float, Interval(gt=0, le=100)] = 1.0
-    beam: Annotated[float, Gt(0)] = 6.0  # in units of `lm_weight`; 1e9 prunes nothing
+    beam: Annotated[float, Gt(0)] = 12.0  # in units of `lm_weight`; 1e9 prunes nothing
 
     def __post_init__(self) -> None:
         for entry in self.recognisers:

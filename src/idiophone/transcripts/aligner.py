@@ -23,7 +23,8 @@ FLAT_START_ROUNDS = 8
 LONGEST_SECONDS = 600
 PAUSE_FRAMES = 15
 # How much worse per frame than a free phone loop a transcript may fit before it counts as wrong.
-WORST_FIT = 4.5
+# True transcripts stay under 3 even in a noisy hall; wrong ones on clean speech are over 3.6.
+WORST_FIT = 3.6
 
 
 class Aligned(NamedTuple):

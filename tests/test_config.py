@@ -1,0 +1,77 @@
+import pytest
+import yaml
+from helpers import DEMO, REPOSITORY
+
+from idiophone.errors import InputError
+from idiophone.planning.planner import make_plan, read_settings
+from idiophone.planning.schema import Settings
+
+CORPUS = {"corpus": str(DEMO / "corpus.tsv")}
+
+
+def plan(**config):
+    return make_plan(CORPUS | config, [DEMO])[0]
+
+
+def test_the_default_config_lists_every_setting_at_its_default():
+    written = yaml.safe_load((REPOSITORY / "config/config.yaml").read_text())
+    manual = (REPOSITORY / "docs/configuration.md").read_text()
+    assert set(written) == set(Settings.model_fields)
+    assert Settings(**written).model_dump() == Settings().model_dump()
+    assert [key for key in written if f"`{key}`" not in manual] == []
+
+
+def test_the_demos_settings_stay_with_the_demo():
+    assert read_settings({})[0].simulate
+    assert not read_settings({"simulate": []}, ["simulate"])[0].simulate
+    assert list(plan().mics) == ["dis0"]
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"test_second": [3]}, "Did you mean 'test_seconds'"),
+        ({"systems": ["plm_pp"]}, "Did you mean 'plm-pp'"),
+        ({"systems": [{"name": "gmm", "component": 3}]}, "Did you mean 'components'"),
+        ({"systems": [{"name": "gmm", "components": 0}]}, "components.*greater than"),
+        ({"systems": ["gmm", "gmm"]}, "appears twice"),
+        ({"systems": [{"name": "../x", "type": "gmm"}]}, "only letters"),
+        ({"test_seconds": [3, -1]}, "test_seconds, entry 2"),
+        ({"recognisers": ["ger"]}, "not built in"),
+        ({"simulate": [{"name": "a", "snr": 3}]}, "Did you mean 'snr_db'"),
+        ({"simulate": [{"name": "any", "snr_db": 3}]}, "not free"),
+        ({"simulate": [{"name": "a", "response": "no.wav"}]}, "nothing at"),
+        ({"distances_m": {"dis1": 1}}, "Did you mean 'dis0'"),
+        ({"test_session": "day9"}, "day1, day2, day3"),
+        ({"folds": 4}, "over 3 sessions"),
+        ({"traits": ["accent"]}, "no column 'accent'"),
+        ({"recogniser_groups": {"g": ["de", "ko"]}}, "no system uses"),
+    ],
+)
+def test_a_wrong_setting_is_named(config, message):
+    with pytest.raises(InputError, match=message):
+        plan(**config)
+
+
+def test_command_line_text_is_understood():
+    own = plan(
+        systems=[{"name": "a", "type": "GMM", "train_seconds": "60"}],
+        test_seconds="3,10",
+        skip_bad_files="false",
+    )
+    assert own.systems["a"].settings["train_seconds"] == 60
+    assert (own.settings["test_seconds"], own.settings["skip_bad_files"]) == ([10, 3], False)
+
+
+def test_the_preset_gives_the_studies_eight_microphones():
+    own = plan(simulate=[{"preset": "studies"}], systems=["gmm"])
+    assert list(own.mics) == ["dis0", "disL", "dis1", "dis2", "dis4", "dis5", "dis6", "dis8"]
+    assert len(own.conditions()) == (8 + 3) * 8
+
+
+@pytest.mark.parametrize("name", ["far-field", "phonetic", "voting"])
+def test_each_study_needs_only_a_corpus(name):
+    assert (
+        len(plan(**yaml.safe_load((REPOSITORY / f"config/{name}.yaml").read_text())).conditions())
+        >= 2
+    )
