@@ -1,0 +1,15 @@
+# The far-field benchmark with the neural peer and two more rooms. Launch it from the data's folder.
+corpus: dev20.tsv
+systems:
+  - robust
+  - resemblyzer
+  - {name: resemblyzer-augmented, type: resemblyzer, copies: 5}
+  - plm-adapted
+  - plm-pp
+test_seconds: [10, 3]
+train_mics: [close]
+simulate:
+  - {name: office, response: rooms/office_3m.wav, noise: noise, snr_db: 15, distance_m: 3}
+  - {name: hall, response: rooms/hall_5m.wav, noise: noise, snr_db: 10, distance_m: 5}
+  - {name: booth, response: rooms/booth_50cm.wav, noise: noise, snr_db: 20, distance_m: 0.5}
+  - {name: stairway, response: rooms/stairway_3m.wav, noise: noise, snr_db: 10, distance_m: 3}

@@ -1,0 +1,5 @@
+import sys
+
+from idiophone.cli import main
+
+sys.exit(main())
