@@ -15,7 +15,9 @@ from pathlib import Path  # noqa: E402
 def arguments(description: str) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     demo = Path(__file__).parents[1] / "examples/demo/corpus.tsv"
-    parser.add_argument("corpus", nargs="?", default=demo, help="the speech to use; by default the demo's")
+    parser.add_argument(
+        "corpus", nargs="?", default=demo, help="the speech to use; by default the demo's"
+    )
     return parser
 
 
@@ -31,7 +33,9 @@ def cpu_seconds(work: Callable[[], object], repeats: int = 3) -> float:
 
 def command_cost(*command: object) -> tuple[float, float]:
     """CPU seconds of a command and its children, and the megabytes of the largest of them."""
-    process = subprocess.Popen([*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    process = subprocess.Popen(
+        [*map(str, command)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+    )
     errors = process.stderr.read()
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -40,4 +44,7 @@ def command_cost(*command: object) -> tuple[float, float]:
 
 
 def show(stage: str, peer: str, ours: float, theirs: float, detail: str = "") -> None:
-    print(f"| {stage} | {peer} | {theirs / ours:,.{0 if theirs > 20 * ours else 2}f}× | {detail} |", flush=True)
+    print(
+        f"| {stage} | {peer} | {theirs / ours:,.{0 if theirs > 20 * ours else 2}f}× | {detail} |",
+        flush=True,
+    )

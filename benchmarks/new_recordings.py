@@ -30,11 +30,24 @@ def main() -> None:
         model = Path(folder, "model.npz")
         for stage, command, files in (
             (f"`enrol`, {sum(seconds) / 60:.0f} min", ["enrol", corpus, "--output", model], paths),
-            (f"`identify`, {sum(seconds[: len(hour)]) / 60:.0f} min", ["identify", model, *hour], hour),
+            (
+                f"`identify`, {sum(seconds[: len(hour)]) / 60:.0f} min",
+                ["identify", model, *hour],
+                hour,
+            ),
             ("`identify`, one file from a cold start", ["identify", model, paths[0]], paths[:1]),
         ):
-            (time, memory), (peer_time, peer_memory) = command_cost(*ours, *command), command_cost(*peer, *files)
-            show(stage, "Resemblyzer", time, peer_time, f"{time:.1f} s; {memory / peer_memory:.2f}× its memory")
+            (time, memory), (peer_time, peer_memory) = (
+                command_cost(*ours, *command),
+                command_cost(*peer, *files),
+            )
+            show(
+                stage,
+                "Resemblyzer",
+                time,
+                peer_time,
+                f"{time:.1f} s; {memory / peer_memory:.2f}× its memory",
+            )
 
 
 if __name__ == "__main__":

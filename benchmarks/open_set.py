@@ -32,22 +32,35 @@ def main(model: str, data: Path) -> None:
             if room:
                 prepared = {"response": read_audio(data / f"rooms/{room[0]}.wav"), "noise": noise}
                 spec = {"seed": 0, "name": mic, "snr_db": room[1], "telephone": False}
-                sounds = [simulate(s, f"{speaker} {i}", spec, prepared) for i, s in enumerate(sounds)]
+                sounds = [
+                    simulate(s, f"{speaker} {i}", spec, prepared) for i, s in enumerate(sounds)
+                ]
             joined = np.concatenate(sounds)[: SECONDS_EACH * 16000]
             for seconds in (10, 3):
                 size = seconds * 16000
                 for trial in joined[: len(joined) // size * size].reshape(-1, size):
                     found = identifier.identify(trial)
-                    row = {"mic": mic, "seconds": seconds, "enrolled": speaker in identifier.speakers}
-                    row |= {"accepted": found.speaker is not None, "right": found.ranking[0][0] == speaker}
+                    row = {
+                        "mic": mic,
+                        "seconds": seconds,
+                        "enrolled": speaker in identifier.speakers,
+                    }
+                    row |= {
+                        "accepted": found.speaker is not None,
+                        "right": found.ranking[0][0] == speaker,
+                    }
                     rows.append(row | {"confidence": found.confidence})
-    print("| Microphone | Seconds | False accepts | Enrolled and named | Right at 90% or more | Right at 80 to 97% (mean claimed) |")
+    print(
+        "| Microphone | Seconds | False accepts | Enrolled and named "
+        "| Right at 90% or more | Right at 80 to 97% (mean claimed) |"
+    )
     for (mic, seconds), own in pd.DataFrame(rows).groupby(["mic", "seconds"], sort=False):
         known, sure = own[own["enrolled"]], own[own["confidence"] >= 0.9]
         around = own[own["confidence"].between(0.8, 0.97)]
         print(
             f"| {mic} | {seconds} | {own[~own['enrolled']]['accepted'].mean():.1%} "
-            f"| {(known['accepted'] & known['right']).mean():.1%} | {sure['right'].mean():.1%} of {len(sure)} "
+            f"| {(known['accepted'] & known['right']).mean():.1%} "
+            f"| {sure['right'].mean():.1%} of {len(sure)} "
             f"| {around['right'].mean():.0%} of {len(around)} ({around['confidence'].mean():.0%}) |"
         )
 

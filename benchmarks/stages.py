@@ -41,7 +41,10 @@ def front_end(sounds: list[np.ndarray]) -> None:
         for y in sounds:
             librosa.lpc(librosa.util.frame(y, frame_length=400, hop_length=160, axis=0), order=13)
 
-    ours, theirs = cpu_seconds(lambda: sum(len(static_frames(y)) for y in sounds)), cpu_seconds(mfcc)
+    ours, theirs = (
+        cpu_seconds(lambda: sum(len(static_frames(y)) for y in sounds)),
+        cpu_seconds(mfcc),
+    )
     speed = f"{sum(map(len, sounds)) / 16000 / ours:,.0f}× real time"
     show("Front end", "librosa, MFCC and LPC", ours, theirs + cpu_seconds(lpc, 2), speed)
     show("Front end", "librosa, MFCC alone", ours, theirs)
@@ -53,21 +56,43 @@ def decoding(clips: list[Clip]) -> None:
     peer *= seconds * 100 / sum(clip.length for clip in clips[:4])
     recognisers = [built_in(name) for name in DEFAULT_LANGUAGES]
     ours = max(cpu_seconds(lambda r=r: [clip.phones(r) for clip in clips]) for r in recognisers)
-    show("Decoding, slowest built-in recogniser", "pocketsphinx's phone loop", ours, peer, f"{seconds / ours:,.0f}× real time")
+    show(
+        "Decoding, slowest built-in recogniser",
+        "pocketsphinx's phone loop",
+        ours,
+        peer,
+        f"{seconds / ours:,.0f}× real time",
+    )
 
     system = PlmScore(recognisers=["de"])
     models = [system.enrol({}, clips[i % 3 :: 3]) for i in range(SPEAKERS)]
     ours = cpu_seconds(lambda: system.score({}, models, clips)) / SPEAKERS
-    show("`plm-score`, one speaker's search", "pocketsphinx's phone loop", ours, peer, f"{seconds / ours:,.0f}× real time")
+    show(
+        "`plm-score`, one speaker's search",
+        "pocketsphinx's phone loop",
+        ours,
+        peer,
+        f"{seconds / ours:,.0f}× real time",
+    )
 
     rng, square = np.random.default_rng(0), np.ones((2048, 2048), np.float32)
     shape = (120, 128, 32)
-    mixtures = Mixtures(np.full(shape[:2], 1 / 128), rng.normal(size=shape), rng.uniform(0.5, 2, shape))
-    large = AcousticModel(rng.normal(0, 0.15, (41, 32)).astype(np.float32), mixtures, np.full(120, 0.6))
+    mixtures = Mixtures(
+        np.full(shape[:2], 1 / 128), rng.normal(size=shape), rng.uniform(0.5, 2, shape)
+    )
+    large = AcousticModel(
+        rng.normal(0, 0.15, (41, 32)).astype(np.float32), mixtures, np.full(120, 0.6)
+    )
     ours = cpu_seconds(lambda: [large.decode(clip.features()) for clip in clips[:15]])
     rate = 2 * 2048**3 / cpu_seconds(lambda: square @ square)
     limit = sum(len(clip.live()) for clip in clips[:15]) * 2 * 120 * 128 * 65 / rate
-    show("Decoding, 128 Gaussians a state", "a bare float32 matrix product", ours, limit, f"limit: {rate / 1e9:.0f} GFLOPS")
+    show(
+        "Decoding, 128 Gaussians a state",
+        "a bare float32 matrix product",
+        ours,
+        limit,
+        f"limit: {rate / 1e9:.0f} GFLOPS",
+    )
 
 
 def trigrams(clips: list[Clip]) -> None:
@@ -80,26 +105,48 @@ def trigrams(clips: list[Clip]) -> None:
     model = as_nltk(counts[0], names, "witten-bell")
     grams = [tuple(names[p] for p in s[i : i + 3]) for s in strings for i in range(len(s) - 2)]
     theirs = cpu_seconds(lambda: model.perplexity(grams)) / len(grams)
-    show("PLM scoring, tables built too", "nltk's Witten-Bell", ours, theirs, f"{ours * 1e9:.1f} ns a trigram")
+    show(
+        "PLM scoring, tables built too",
+        "nltk's Witten-Bell",
+        ours,
+        theirs,
+        f"{ours * 1e9:.1f} ns a trigram",
+    )
 
 
 def mixtures(clips: list[Clip]) -> None:
     x = np.concatenate([clip.frames()[:, LPCC] for clip in clips])
-    peer, floor = GaussianMixture(32, covariance_type="diag", max_iter=20, tol=0), variance_floor(x, 0.01)
+    peer, floor = (
+        GaussianMixture(32, covariance_type="diag", max_iter=20, tol=0),
+        variance_floor(x, 0.01),
+    )
 
     def train() -> Mixtures:
         return refine(kmeans_start(x, 32, floor, np.random.default_rng(0)), x, floor, 20)
 
-    show("Training a mixture", "scikit-learn", cpu_seconds(train), cpu_seconds(lambda: peer.fit(x), 2))
+    show(
+        "Training a mixture",
+        "scikit-learn",
+        cpu_seconds(train),
+        cpu_seconds(lambda: peer.fit(x), 2),
+    )
     joined = Mixtures.join([train()] * SPEAKERS)
     theirs = cpu_seconds(lambda: [peer.score_samples(x) for _ in range(SPEAKERS)], 2)
-    show("Scoring 30 mixtures", "scikit-learn", cpu_seconds(lambda: joined.log_likelihoods(x)), theirs)
+    show(
+        "Scoring 30 mixtures",
+        "scikit-learn",
+        cpu_seconds(lambda: joined.log_likelihoods(x)),
+        theirs,
+    )
 
 
 def phoneme_hmms(clips: list[Clip]) -> None:
     recogniser = built_in("en-clean")
     segments = [Segments(recogniser.phones, clip.phones(recogniser)) for clip in clips]
-    parts = [Part(Sound(c.parts[0].take.samples(), s), 0, c.length) for c, s in zip(clips, segments, strict=True)]
+    parts = [
+        Part(Sound(c.parts[0].take.samples(), s), 0, c.length)
+        for c, s in zip(clips, segments, strict=True)
+    ]
     spoken = Spoken.of(parts, "wideband")
     names, counts = np.unique(spoken.names, return_counts=True)
     groups = [tokens for _, tokens in spoken.each(names[counts >= 40][::4])]
@@ -115,11 +162,21 @@ def phoneme_hmms(clips: list[Clip]) -> None:
     def train() -> list:
         return [baum_welch(even_start(tokens, 2, floor), tokens, floor, 5) for tokens in groups]
 
-    show("Training phoneme HMMs, 5 iterations", "hmmlearn's `GMMHMM`", cpu_seconds(train), cpu_seconds(stock, 1))
+    show(
+        "Training phoneme HMMs, 5 iterations",
+        "hmmlearn's `GMMHMM`",
+        cpu_seconds(train),
+        cpu_seconds(stock, 1),
+    )
     scorer, tokens = TokenScorer(train()[:1] * SPEAKERS), groups[0]
     peer = next(peer for peer in peers if np.isfinite(peer.covars_).all())
     theirs = cpu_seconds(lambda: peer.decode(tokens.values, np.diff(tokens.bounds)))
-    show("Scoring phonemes, per speaker", "`GMMHMM.decode`", cpu_seconds(lambda: scorer(tokens)) / SPEAKERS, theirs)
+    show(
+        "Scoring phonemes, per speaker",
+        "`GMMHMM.decode`",
+        cpu_seconds(lambda: scorer(tokens)) / SPEAKERS,
+        theirs,
+    )
 
 
 def main() -> None:

@@ -40,10 +40,20 @@ def derive(source: Path, folder: Path, speakers: int, minutes: float, mics: int)
                 samples = resample(read_audio(r.path, r.channel, r.start, r.end), rate)
                 left -= len(samples)
                 for mic in range(mics):
-                    heard = 0.8 * samples + rng.standard_normal(len(samples), np.float32) * 1e-4 * 2**mic
+                    heard = (
+                        0.8 * samples
+                        + rng.standard_normal(len(samples), np.float32) * 1e-4 * 2**mic
+                    )
                     soundfile.write(folder / f"{len(rows)}.flac", heard, 16000)
-                    row = {"path": f"{len(rows)}.flac", "speaker": speaker, "session": session, "mic": f"m{mic}"}
-                    rows.append(row | {"utterance": utterance, "split": "train" if session < 3 else "test"})
+                    row = {
+                        "path": f"{len(rows)}.flac",
+                        "speaker": speaker,
+                        "session": session,
+                        "mic": f"m{mic}",
+                    }
+                    rows.append(
+                        row | {"utterance": utterance, "split": "train" if session < 3 else "test"}
+                    )
     write_table(folder / "corpus.tsv", list(rows[0]), rows)
     return folder / "corpus.tsv"
 
@@ -53,18 +63,26 @@ def main() -> None:
     parser.add_argument("--speakers", type=int, default=30)
     parser.add_argument("--minutes", type=float, default=20, help="of each speaker")
     parser.add_argument("--mics", type=int, default=1)
-    parser.add_argument("--keep", type=Path, help="a folder to work in; a corpus there is used again")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder to work in; a corpus there is used again"
+    )
     options = parser.parse_args()
     with TemporaryDirectory() as scratch:
         folder = (options.keep or Path(scratch)).absolute()
         if not (table := folder / "corpus.tsv").exists():
             folder.mkdir(parents=True, exist_ok=True)
             derive(options.corpus, folder, options.speakers, options.minutes, options.mics)
-        command_cost(sys.executable, "-c", PEER.replace('("*.flac")', '("0.flac")'), folder)  # compiles
+        command_cost(
+            sys.executable, "-c", PEER.replace('("*.flac")', '("0.flac")'), folder
+        )  # compiles
         peer, _ = command_cost(sys.executable, "-c", PEER, folder)
         settings = ["--config", f"corpus={table}", "systems=plm-pp,gmm"]
-        ours, memory = command_cost(sys.executable, "-m", "idiophone", "run", "-c1", "-F", "-d", folder / "run", *settings)
-    print(f"librosa: {peer:.1f} s; whole run: {ours:.1f} s, {ours / peer:.2f}×; largest job: {memory:.0f} MB")
+        ours, memory = command_cost(
+            sys.executable, "-m", "idiophone", "run", "-c1", "-F", "-d", folder / "run", *settings
+        )
+    print(
+        f"librosa: {peer:.1f} s; whole run: {ours:.1f} s, {ours / peer:.2f}×; largest job: {memory:.0f} MB"
+    )
 
 
 if __name__ == "__main__":

@@ -14,7 +14,11 @@ from idiophone.corpus import download
 from idiophone.corpus.reader import read_corpus
 from idiophone.errors import InputError
 
-CLEAN = "path,speaker,session,split,start\na.wav,007,19_198,train,0.5\nb c.wav,NA,1,test,1.25\nd.wav,José,2,test,0\n"
+CLEAN = """path,speaker,session,split,start
+a.wav,007,19_198,train,0.5
+b c.wav,NA,1,test,1.25
+d.wav,José,2,test,0
+"""
 
 
 def summary(path, *fields, **options):

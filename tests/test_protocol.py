@@ -94,11 +94,18 @@ def test_unpaired_microphones_are_split_by_session_or_refused():
 
 tables = st.lists(
     st.tuples(
-        st.sampled_from("ab"), st.sampled_from("123"), st.integers(0, 3), st.sampled_from(["x", "xy", "xy", "xy"]),
-        st.sampled_from([None, None, "f", "g"]), st.integers(0, 30), st.sampled_from(["train", "train", "test"]),
+        st.sampled_from("ab"),
+        st.sampled_from("123"),
+        st.integers(0, 3),
+        st.sampled_from(["x", "xy", "xy", "xy"]),
+        st.sampled_from([None, None, "f", "g"]),
+        st.integers(0, 30),
+        st.sampled_from(["train", "train", "test"]),
     ),
-    min_size=4, max_size=16, unique_by=lambda t: t[:3],
-)  # fmt: skip
+    min_size=4,
+    max_size=16,
+    unique_by=lambda t: t[:3],
+)
 
 
 @settings(max_examples=500)

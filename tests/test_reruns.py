@@ -50,7 +50,7 @@ def test_shards_row_order_and_a_cluster_change_nothing(tmp_path, corpus):
     snakemake(tmp_path / "a", config | {"shards": 1}, TABLE)
     write_rows(tmp_path / "corpus/corpus.tsv", rows[::-1])
     assert planned(tmp_path / "a", config | {"shards": 1}, TABLE).keys() == {
-        "check_corpus",
+        "describe",
         "accuracy",
     }
     pytest.importorskip("snakemake_executor_plugin_cluster_generic")
@@ -85,7 +85,7 @@ def test_edited_audio_redoes_one_shard_and_a_fault_leaves_no_stale_figure(tmp_pa
     path.write_bytes(b"broken")
     assert [planned(run, config, TABLE)[rule] for rule in ("survey", "features")] == [1, 1]
     output = snakemake(run, config, TABLE, fails=True)
-    assert "corpus.tsv, row 2" in "".join(output.splitlines()[-6:])
+    assert "corpus.tsv, row 2" in "".join(output.splitlines()[-12:])
     assert "Traceback" not in output
     assert not list(run.rglob("accuracy.tsv"))
     soundfile.write(path, samples, 16000)

@@ -35,9 +35,15 @@ def test_mfcc_and_zero_crossings_equal_librosa():
     cut, raw = windows(NOISE)
     band = layout.BANDS["wideband"]
     mel = librosa.feature.melspectrogram(
-        S=np.abs(np.fft.rfft(cut)).T ** 2, sr=16000, n_fft=400, n_mels=band.mel_bands,
-        fmin=band.low_hz, fmax=band.high_hz, htk=True, norm=1,
-    )  # fmt: skip
+        S=np.abs(np.fft.rfft(cut)).T ** 2,
+        sr=16000,
+        n_fft=400,
+        n_mels=band.mel_bands,
+        fmin=band.low_hz,
+        fmax=band.high_hz,
+        htk=True,
+        norm=1,
+    )
     frames = static_frames(NOISE)[1 : len(cut) + 1]
     np.testing.assert_allclose(
         frames[:, layout.MFCC], librosa.feature.mfcc(S=np.log(mel), n_mfcc=13).T, atol=0.02
@@ -132,8 +138,15 @@ def test_a_cut_off_file_is_refused(tmp_path, kind):
 
 
 def test_other_tools_files(data):
-    for name in ("lhotse/stereo.sph", "lhotse/stereo.opus", "lhotse/stereo.mp3", "ami/trñ00.wav",
-                 "mfa/wav/cold_corpus_24bit.wav", "sphere-sph2pipe/123_2alaw.sph", "pocketsphinx/chan3.sph"):  # fmt: skip
+    for name in (
+        "lhotse/stereo.sph",
+        "lhotse/stereo.opus",
+        "lhotse/stereo.mp3",
+        "ami/trñ00.wav",
+        "mfa/wav/cold_corpus_24bit.wav",
+        "sphere-sph2pipe/123_2alaw.sph",
+        "pocketsphinx/chan3.sph",
+    ):
         assert read_audio(data / "formats" / name, 0).std() > 0
     with pytest.raises(InputError, match="sph2pipe -f wav"):
         read_audio(data / "formats/sphere-sph2pipe/123_1pcle_shn.sph")

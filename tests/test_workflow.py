@@ -176,7 +176,8 @@ def test_exports_and_snakemakes_own_report(study):
     assert len(read_ctm(folder / "results" / targets[0])) == 24
     assert len(list((folder / "results" / targets[1]).glob("*/*.arpa"))) == 3 * 6
     assert [
-        len(read_textgrid(path)) > 40 for path in (folder / "results" / targets[2]).iterdir()
+        len(read_textgrid(path)) > 40
+        for path in (folder / "results" / targets[2]).glob("*.TextGrid")
     ] == [True] * 24
     exported = [float(row["score:007"]) for row in read_rows(folder / "results" / targets[3])]
     stored = scores(study, "gmm", "any", "near")
@@ -187,7 +188,7 @@ def test_exports_and_snakemakes_own_report(study):
     assert "accuracy.tsv" in (folder / "own.html").read_text(encoding="utf-8")
 
 
-SUMMARIES = {"check_corpus", "accuracy", "tables", "figures", "page", "all"}
+SUMMARIES = {"describe", "accuracy", "tables", "figures", "page", "all"}
 SCORING = {"score", "unknown_distance", "several_microphones"}
 
 

@@ -1,1 +1,19 @@
 """Speaker-identification experiments on speech corpora."""
+
+from typing import TYPE_CHECKING, Any
+
+from idiophone.errors import InputError
+
+if TYPE_CHECKING:
+    from idiophone.identify.identifier import Identifier
+
+__all__ = ["Identifier", "InputError"]
+
+
+def __getattr__(name: str) -> Any:
+    """Every job imports this package, and few need the identifier."""
+    if name == "Identifier":
+        from idiophone.identify.identifier import Identifier
+
+        return Identifier
+    raise AttributeError(name)

@@ -1,7 +1,6 @@
 """The `idiophone` command. Each subcommand imports only what it uses."""
 
 import argparse
-import json
 import os
 import sys
 from collections.abc import Sequence
@@ -53,11 +52,39 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--dimensions", type=int, default=32, choices=range(1, 42), metavar="1..41")
     train.add_argument("--force", action="store_true", help="replace an existing output")
     train.set_defaults(action=_train)
+
+    enrol = commands.add_parser("enrol", help="enrol a corpus's speakers into a model file")
+    enrol.add_argument("corpus", nargs="?")
+    enrol.add_argument("--output", required=True, type=Path, metavar="MODEL")
+    existing = enrol.add_mutually_exclusive_group()
+    existing.add_argument("--add", action="store_true", help="add the speakers to MODEL")
+    existing.add_argument("--force", action="store_true", help="replace an existing MODEL")
+    enrol.add_argument(
+        "--remove", action="append", default=[], metavar="SPEAKER", help="from MODEL"
+    )
+    enrol.add_argument("--band", choices=["wideband", "narrowband"], help="by default the corpus's")
+    _add_reading_options(enrol)
+    enrol.set_defaults(action=_enrol)
+
+    identify = commands.add_parser("identify", help="name the speaker of each file, as TSV")
+    identify.add_argument("model", type=Path)
+    identify.add_argument("audio", nargs="+", help="files, or folders of them")
+    identify.add_argument("--false-accept-rate", type=_share, default=0.01, help="default: 0.01")
+    identify.add_argument("--closed-set", action="store_true", help="always name the best speaker")
+    _add_reading_options(identify, pattern=False)
+    identify.set_defaults(action=_identify)
     return parser
 
 
-def _add_reading_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--pattern", help="such as '{speaker}/{session}/{mic}_{utterance}.wav'")
+def _share(text: str) -> float:
+    if not 0 < (share := float(text[:-1]) / 100 if text.endswith("%") else float(text)) < 1:
+        raise argparse.ArgumentTypeError("give a share between 0 and 1, such as 0.01 or 1%")
+    return share
+
+
+def _add_reading_options(parser: argparse.ArgumentParser, pattern: bool = True) -> None:
+    if pattern:
+        parser.add_argument("--pattern", help="such as '{speaker}/{session}/{mic}_{utterance}.wav'")
     parser.add_argument(
         "--channel", type=int, choices=range(256), metavar="N", help="the first is 0"
     )
@@ -109,7 +136,7 @@ def _train(options: argparse.Namespace) -> None:
     recogniser.save(options.output)
     facts = recogniser.facts
     missing = facts["words_without_pronunciation"]
-    print(f"Words without a pronunciation: {len(missing)}", json.dumps(missing, ensure_ascii=False))
+    print(f"Words without a pronunciation: {len(missing)}", *missing)
     print(
         f"Utterances that could not be aligned: {len(facts['unaligned'])}",
         *facts["unaligned"],
@@ -119,3 +146,43 @@ def _train(options: argparse.Namespace) -> None:
         f"Phone error rate: {facts['phone_error_rate']:.1%} with {len(recogniser.phones) - 2} phones, on "
         f"{facts['held_out_utterances']} utterances of {facts['held_out_speakers']} held-out speakers."
     )
+
+
+def _enrol(options: argparse.Namespace) -> None:
+    from idiophone.identify.identifier import Identifier
+
+    changing = options.add or bool(options.remove)
+    if bool(options.corpus) != (options.add or not changing) or (changing and options.band):
+        raise InputError(
+            "Use one of: enrol CORPUS [--band BAND], enrol CORPUS --add, enrol --remove SPEAKER"
+        )
+    _writable(options.output, changing or options.force, "Use --add to extend it, or --force.")
+    reading = {"pattern": options.pattern, "channel": options.channel}
+    if changing:
+        identifier = Identifier.load(options.output)
+        identifier.remove(options.remove)
+        if options.add:
+            identifier.add(options.corpus, **reading)
+    else:
+        identifier = Identifier.enrol(options.corpus, band=options.band, **reading)
+    identifier.save(options.output)
+    state = (
+        "calibrated"
+        if identifier.calibrated
+        else "uncalibrated: that needs 6 speakers with two sessions"
+    )
+    count = len(identifier.speakers)
+    print(
+        f"{options.output}: {count} speakers, {identifier.band}. Confidence is {state}.",
+        file=sys.stderr,
+    )
+
+
+def _identify(options: argparse.Namespace) -> int:
+    from idiophone.identify.batch import print_identifications
+    from idiophone.identify.identifier import Identifier
+
+    settings = {
+        name: getattr(options, name) for name in ("channel", "false_accept_rate", "closed_set")
+    }
+    return int(not print_identifications(Identifier.load(options.model), options.audio, **settings))

@@ -1,7 +1,5 @@
 rule pronounce:
     """Look up every word of the transcripts."""
-    input:
-        get_check,
     output:
         paths.PRONUNCIATIONS,
     log:

@@ -26,11 +26,6 @@ def get_guard(wildcards):
     return session.guard(options.forceall, RerunTrigger.PARAMS in options.rerun_triggers)
 
 
-def get_check(wildcards):
-    """Long work waits for the check, but is not redone just because the check was."""
-    return ancient(paths.CHECK.format(root=wildcards.get("root", ROOT)))
-
-
 def outputs_of(some_jobs):
     return [str(file) for job in some_jobs for file in job.output]
 

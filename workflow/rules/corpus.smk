@@ -1,3 +1,7 @@
+# Reading and decoding do not depend on the check, or any new speaker would redo all shards.
+# ancient() is no way round that: Snakemake then overlooks changed params downstream of it.
+
+
 rule survey:
     """Read one microphone's files in one shard: lengths, fingerprints, faults."""
     input:
@@ -11,6 +15,7 @@ rule survey:
         runtime=jobs.runtime(5, sharded=True),
     params:
         key=jobs.per_job(jobs.survey_key),
+    priority: 10
     script:
         "../scripts/survey.py"
 
@@ -26,27 +31,45 @@ rule split:
     localrule: True
     params:
         key=jobs.per_job(jobs.split_key),
+    priority: 10
     script:
         "../scripts/split.py"
 
 
 rule check_corpus:
-    """Report all faults at once, or describe the corpus and its trials."""
+    """Report all faults at once. Enrolment waits for this, and priority puts it before the rest."""
     input:
         jobs.per_job(jobs.splits),
     output:
-        summary=paths.CHECK,
-        utterances=paths.UTTERANCES,
+        paths.CHECKED,
     log:
         "logs/{root}/check.log",
     localrule: True
     params:
-        key=jobs.summary_key("check"),
+        key=jobs.check_key(),
+    priority: 10
     script:
         "../scripts/check.py"
+
+
+rule describe:
+    """Count the speech and the trials, and list each utterance's side."""
+    input:
+        paths.CHECKED,
+    output:
+        summary=paths.DESCRIPTION,
+        utterances=paths.UTTERANCES,
+    log:
+        "logs/{root}/describe.log",
+    localrule: True
+    params:
+        key=jobs.summary_key("describe"),
+    priority: 10
+    script:
+        "../scripts/describe.py"
 
 
 rule check:
     """A target: the check alone."""
     input:
-        paths.CHECK.format(root=ROOT),
+        paths.DESCRIPTION.format(root=ROOT),

@@ -17,7 +17,6 @@ rule features:
     """Cache the static frames of one microphone in one shard."""
     input:
         jobs.per_job(jobs.audio),
-        get_check,
     output:
         paths.FEATURES,
     log:

@@ -1,15 +1,18 @@
 from idiophone.recognisers.trained import BUILT_IN
 
-
 if jobs.listeners(alone=False):
 
     rule decode:
         """Decode one side of one shard with all built-in recognisers."""
         input:
             jobs.per_job(jobs.listen_inputs),
-            get_check,
         output:
-            expand(paths.HEARD, kind="phones", listener=jobs.listeners(alone=False), allow_missing=True),
+            expand(
+                paths.HEARD,
+                kind="phones",
+                listener=jobs.listeners(alone=False),
+                allow_missing=True,
+            ),
         log:
             "logs/{root}/decode/{band}/{mic}/{side}/{shard}.log",
         resources:
@@ -25,7 +28,6 @@ rule listen:
     """Run one of the user's recognisers or embeddings on one side of one shard."""
     input:
         jobs.per_job(jobs.listen_inputs),
-        get_check,
     output:
         paths.HEARD,
     log:

@@ -2,7 +2,7 @@ rule accuracy:
     """Join the conditions' tables."""
     input:
         jobs.per_job(jobs.accuracy_inputs),
-        paths.CHECK,
+        paths.DESCRIPTION,
     output:
         paths.ACCURACY,
     log:

@@ -5,7 +5,7 @@ rule enrol:
     """Enrol all speakers for one system and training microphone."""
     input:
         jobs.per_job(jobs.enrol_inputs),
-        get_check,
+        paths.CHECKED,
     output:
         paths.MODEL,
     log:
@@ -23,7 +23,7 @@ rule score:
     """Score every trial of one condition against every speaker."""
     input:
         jobs.per_job(jobs.score_inputs),
-        get_check,
+        paths.CHECKED,
     output:
         scores=paths.SCORES,
         accuracy=paths.CONDITION_ACCURACY,
@@ -85,7 +85,7 @@ rule trait:
     """Identify a trait of speakers who are not in the training set."""
     input:
         jobs.per_job(jobs.own_frames),
-        get_check,
+        paths.CHECKED.format(root=ROOT),
     output:
         paths.TRAIT,
     log:

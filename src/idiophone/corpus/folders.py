@@ -89,7 +89,8 @@ def _compile(pattern: str) -> re.Pattern[str]:
 def _librispeech(folder: Path, names: list[str]) -> Layout | None:
     if not all(_LIBRISPEECH.search(name) for name in names):
         return None
-    texts, genders = {}, {}
+    texts: dict[str, str] = {}
+    genders: dict[str, str] = {}
     for chapter in {Path(name).parent for name in names}:
         transcript = folder / chapter / f"{chapter.parent.name}-{chapter.name}.trans.txt"
         if transcript.is_file():
@@ -124,7 +125,7 @@ def _timit(folder: Path, names: list[str]) -> Layout | None:
 def _plain(folder: Path, names: list[str]) -> Layout:
     """speaker/[session/]file. A level of folders named train and test is the split."""
     folders = {name: name.split("/")[:-1] for name in names}
-    splits = {}
+    splits: dict[str, str] = {}
     for level in (0, 1):
         found = {"".join(parts[level : level + 1]).lower() for parts in folders.values()}
         if not splits and found == {"train", "test"}:

@@ -8,6 +8,7 @@ import numpy as np
 
 from idiophone.corpus.recording import Recording
 from idiophone.errors import raise_faults
+from idiophone.protocol.facts import Facts
 from idiophone.protocol.survey import survey
 from idiophone.signal.audio import read_audio
 from idiophone.signal.layout import band_of
@@ -40,7 +41,7 @@ def _samples(take: FileTake) -> np.ndarray:
 @dataclass
 class Loaded:
     takes: dict[tuple[str, str], FileTake]  # by utterance and microphone
-    fingerprints: dict[tuple[str, str], str]
+    facts: dict[str, dict[str, Facts]]  # by microphone, then by utterance
     band: str  # the narrowest of any session
 
     def clip(self, recording: Recording, band: str) -> Clip:
@@ -61,6 +62,6 @@ def load_takes(recordings: Sequence[Recording]) -> Loaded:
     narrow = any(2 * sum(own) > len(own) for own in sessions.values())
     return Loaded(
         {(r.key, r.mic): FileTake(r, own.frames) for r, own in pairs},
-        {(r.key, r.mic): own.fingerprint for r, own in pairs},
+        facts,
         "narrowband" if narrow else band_of(min(own.sample_rate for _, own in pairs)),
     )

@@ -1,5 +1,7 @@
 """Identification scores read as verification: every trial claims to be every speaker."""
 
+from typing import Literal
+
 import numpy as np
 
 from idiophone.evaluation.calibration import fit_logistic, log_odds
@@ -29,7 +31,7 @@ def error_curve(true: np.ndarray, false: np.ndarray) -> tuple[np.ndarray, np.nda
     """False-accept and miss rates at the corners of the curve, from accepting all to none."""
     true, false = np.sort(true), np.sort(false)
     thresholds = np.unique(true)
-    sides = ("left", "right")  # accepting a threshold's own score, and just rejecting it
+    sides: tuple[Literal["left", "right"], ...] = ("left", "right")  # at a score, and just past it
     accepts = np.ravel([len(false) - false.searchsorted(thresholds, s) for s in sides], "F")
     misses = np.ravel([true.searchsorted(thresholds, s) for s in sides], "F")
     return np.r_[1, accepts / len(false), 0], np.r_[0, misses / len(true), 1]

@@ -28,7 +28,8 @@ class Graph:
 
     @classmethod
     def build(cls, slots: Sequence[Slot]) -> "Graph":
-        phones, owners, sources, bounds, open_ends = [], [], [], [0], [-1]
+        phones: list[int] = []
+        owners, sources, bounds, open_ends = [], [], [0], [-1]
         for index, alternatives in enumerate(slots):
             ends = []
             for alternative in alternatives:

@@ -38,7 +38,7 @@ def phone_loop(
     for t in range(count):
         old, new, frame = t & 1, 1 - (t & 1), np.int32(t)
         shift = best if best > LOG_ZERO / 2 else np.float32(0)
-        total += shift
+        total += float(shift)
         for s in range(states):
             score, since = scores[old, s + 1] + stay[s], entered[old, s + 1]
             moved, moved_since = scores[old, s] + from_left[s], entered[old, s]
@@ -60,4 +60,4 @@ def phone_loop(
         row -= 1
         path[row, 0], path[row, 1], path[row, 2] = last_phone[end - 1], last_start[end - 1], end
         end = last_start[end - 1]
-    return path[row:].copy(), total + best
+    return path[row:].copy(), total + float(best)

@@ -75,7 +75,7 @@ def search(
         for s in range(STATES * phones):
             if opened[t, s]:
                 shift = max(shift, emissions[t, s])
-        offset += shift
+        offset += float(shift)
         for v in range(phones):
             kept[v] = sizes[v]
             if t and sizes[v] and opened[t - 1, STATES * v + 2]:

@@ -13,6 +13,7 @@ from idiophone.planning.jobs import Jobs
 from idiophone.planning.plan import ROOT
 from idiophone.planning.planner import make_plan
 from idiophone.stages.check import write_check
+from idiophone.stages.describe import write_description
 from idiophone.stages.split import write_split
 from idiophone.stages.survey import write_survey
 from idiophone.storage import load_json
@@ -41,5 +42,6 @@ def check_corpus(config: dict[str, Any], configfile: Path | None = None) -> dict
             for mic in plan.recorded:
                 write_survey(plan, output(paths.SURVEY, mic=mic, shard=shard), mic, shard)
             write_split(plan, output(paths.SPLIT, shard=shard), ROOT, shard)
-        write_check(plan, output(paths.CHECK), output(paths.UTTERANCES), ROOT)
-        return load_json(output(paths.CHECK))
+        write_check(plan, output(paths.CHECKED), ROOT)
+        write_description(plan, output(paths.DESCRIPTION), output(paths.UTTERANCES), ROOT)
+        return load_json(output(paths.DESCRIPTION))

@@ -145,7 +145,7 @@ class Jobs:
         plan = self.plan
         files = self.of(paths.SCORES, plan.curve_conditions())
         for root in plan.roots:
-            files += [paths.ACCURACY.format(root=root), paths.CHECK.format(root=root)]
+            files += [paths.ACCURACY.format(root=root), paths.DESCRIPTION.format(root=root)]
             files += self.of(paths.SCORES, plan.conditions(), root)
         files += self.frames(plan.mics[plan.test_mics[0]].band, plan.test_mics[:1])
         traits = plan.trait_conditions()
@@ -167,6 +167,14 @@ class Jobs:
         rules = [self.settings[key] for key in ("parallel_tolerance_seconds", "skip_bad_files")]
         roles = plan.digests[paths.ROLES.format(root=root, shard=shard)]
         return digest(self.code["split"], roles, sources, plan.parallel, rules)
+
+    def check_key(self) -> str:
+        bands = [
+            self.settings["band"],
+            *(self.plan.mics[mic].band for mic in sorted(self.plan.recorded)),
+        ]
+        trained = [own.digest for own in self.plan.listeners.values() if "file" in own.entry]
+        return digest(self.code["check"], bands, sorted(trained))
 
     def microphone_key(self, mic: str) -> str:
         return digest(self.code["microphone"], self.plan.mics[mic].simulation)

@@ -59,7 +59,7 @@ def start(jobs: Jobs, listing: dict[str, Any], current: Collection[str]) -> None
         for path in _outdated(last, ledger):
             if str(path) not in kept:
                 shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
-    for name, content in {**listing, PLAN: plan.to_json(), LEDGER: ledger}.items():
+    for name, content in (listing | {str(PLAN): plan.to_json(), str(LEDGER): ledger}).items():
         _write_if_changed(Path(name), json.dumps(content))
     _write_if_changed(HISTORY_MARK, "")
     FAULTS.unlink(missing_ok=True)

@@ -30,6 +30,7 @@ Lower = BeforeValidator(_lower)
 Text = Annotated[str, BeforeValidator(_as_text)]
 Name = Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]{0,59}$")]
 Seconds = Annotated[float, Field(ge=0.1, le=36_000)]
+Side = Annotated[float, Field(ge=1.5, le=100)]
 Metres = Annotated[float, Field(gt=0, le=100)]
 
 
@@ -50,7 +51,7 @@ class Section(BaseModel):
 
 
 class Room(Section):
-    size_m: tuple[(Annotated[float, Field(ge=1.5, le=100)],) * 3] = (6.0, 4.5, 2.8)  # type: ignore[misc, assignment]
+    size_m: tuple[Side, Side, Side] = (6.0, 4.5, 2.8)
     rt60_seconds: Annotated[float, Field(gt=0, le=5)] = 0.4
 
 

@@ -66,7 +66,7 @@ class Session:
             tables = sorted(
                 file for file in outputs if file.endswith("/accuracy.tsv") and "/folds/" not in file
             )
-        if (check := paths.CHECK.format(root=ROOT)) in outputs:
+        if (check := paths.DESCRIPTION.format(root=ROOT)) in outputs:
             _say(f"\n{as_text(load_json(check), brief=bool(tables))}")
         _say(closing_table(self.plan, tables))
         if paths.REPORT in outputs:

@@ -1,7 +1,7 @@
 """The systems and recognisers of a run."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, fields
+from dataclasses import asdict, fields, replace
 from typing import Any
 
 from idiophone.errors import InputError, suggestion
@@ -29,8 +29,9 @@ def plan_systems(
     for name, base in list(systems.items()):
         for seconds in sorted(set(settings.training_curve_seconds)):
             capped = base.settings | {"train_seconds": seconds}
-            variant = {"settings": capped, "digest": digest(base.digest, seconds), "curve_of": name}
-            systems[f"{name}@{seconds:g}s"] = PlannedSystem(**asdict(base) | variant)
+            systems[f"{name}@{seconds:g}s"] = replace(
+                base, settings=capped, digest=digest(base.digest, seconds), curve_of=name
+            )
     return systems, listeners
 
 

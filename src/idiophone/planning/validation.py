@@ -14,7 +14,7 @@ def validated(kind: Any, value: Any, where: str = "") -> Any:
     try:
         return TypeAdapter(kind).validate_python(value)
     except ValidationError as error:
-        faults = {}
+        faults: dict[str, str] = {}
         for fault in error.errors():
             steps = [where] if where else []
             steps += [f"entry {s + 1}" if isinstance(s, int) else s for s in fault["loc"]]

@@ -36,9 +36,9 @@ def describe(
     tested = {plan.mics[mic].source for mic in plan.test_mics}
     groups = [own for group in plan.parallel if (own := [mic for mic in group if mic in tested])]
     for group in groups:
-        own = [u for u in utterances if u.side == "test" and group[0] in u.mics]
+        tests = [u for u in utterances if u.side == "test" and group[0] in u.mics]
         where = f" on {listed(group)}" if len(groups) > 1 else ""
-        rows = _count_trials(own, plan.settings["test_seconds"], speakers, where, notes)
+        rows = _count_trials(tests, plan.settings["test_seconds"], speakers, where, notes)
         trials += [row | {"mics": ", ".join(group)} for row in rows]
     if refuse_untested and not any(row["trials"] for row in trials):
         raise InputError(f"The corpus supplies no trial. {_why_untested(plan, utterances)}")

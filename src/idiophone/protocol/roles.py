@@ -36,7 +36,7 @@ def assign_roles(corpus: Corpus, test_session: str | Mapping[str, str] | None = 
             f"The corpus has one speaker, '{recordings[0].speaker}', and identification needs two. "
             "If that is a folder of speakers, name it as the corpus."
         )
-    groups, notes = _parallel_groups(recordings), []
+    groups, notes = _parallel_groups(recordings), list[str]()
     given, crosstalk = bool(recordings[0].split), _crosstalk(recordings)
     if given and test_session:
         raise InputError("The corpus has a `split`, so `test_session` cannot apply. Remove one.")
@@ -201,7 +201,7 @@ def _named_sessions(sessions: Sessions, named: str | Mapping[str, str]) -> dict[
 
 def _open_sessions(sessions: Sessions) -> dict[str, str]:
     """A speaker's sessions with the most microphones may be held out."""
-    roles = {}
+    roles: dict[str, str] = {}
     for own in sessions.values():
         mics = {name: len({r.mic for r in rows}) for name, rows in own.items()}
         for name, rows in own.items():

@@ -41,7 +41,7 @@ def train_built_in(name: str, seconds: float = TRAINING_SECONDS) -> TrainedRecog
         for sentence, rows in zip(speech, segments, strict=True):
             clip = Clip.from_samples(sentence.samples, band)
             states = spread_states(rows, clip.length)[clip.live()]
-            examples.append(Example(clip.features(), Graph.build([[rows[:, 0]]]), states))
+            examples.append(Example(clip.features(), Graph.build([[rows[:, 0].tolist()]]), states))
         models[band] = train_acoustic_model(examples, len(phones), **SIZE, tying=TYING)
     recogniser = TrainedRecogniser.of(name, phones, models, {"speech": "synthetic"})
     recogniser.facts["phone_error_rate"] = phone_error_rate(

@@ -81,7 +81,7 @@ def train_recogniser(
         "held_out_utterances": len(references),
         "unaligned": [testing[index].origin for index in failed],
         "words_without_pronunciation": missing,
-        "fingerprints": sorted(loaded.fingerprints[r.key, r.mic] for r in training),
+        "fingerprints": sorted(loaded.facts[r.mic][r.key].fingerprint for r in training),
     }
     return TrainedRecogniser.of(name, transcriber.phones, models, facts)
 

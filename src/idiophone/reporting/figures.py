@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,9 @@ class _Figures:
                         axes.text(
                             x, y, f"{100 * value:.0f}", ha="center", va="center", color=colour
                         )
-                turned = {"rotation": 45, "ha": "right"} if sum(map(len, grid.columns)) > 24 else {}
+                turned: dict[str, Any] = (
+                    {"rotation": 45, "ha": "right"} if sum(map(len, grid.columns)) > 24 else {}
+                )
                 axes.set_xticks(
                     range(grid.shape[1]), [self.mic(m, "*") for m in grid.columns], **turned
                 )
@@ -115,7 +118,10 @@ class _Figures:
         title, caption = "Phone error rate against number of phones", "Measured on held-out voices."
         with self.canvas.figure(["error_rates"], title, caption) as axes:
             for index, (speech, rows) in enumerate(table.groupby("speech")):
-                style = line_style(index) | {"linestyle": "none", "label": f"on {speech} speech"}
+                style: dict[str, Any] = line_style(index) | {
+                    "linestyle": "none",
+                    "label": f"on {speech} speech",
+                }
                 axes.plot(rows["phones"], rows["phone_error_rate"], **style)
             for row in table.itertuples():
                 place = (row.phones, row.phone_error_rate)

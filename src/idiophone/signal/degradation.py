@@ -21,7 +21,7 @@ def reverberate(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
 def add_noise(samples: np.ndarray, noise: np.ndarray, snr_db: float) -> np.ndarray:
     """Add noise of the same length, `snr_db` below the mean power outside digital silence."""
     sounding = np.count_nonzero(np.abs(samples) > 1e-5 * np.abs(samples).max())
-    power = float(samples @ samples) / max(sounding, 1)
+    power = float(samples @ samples) / max(int(sounding), 1)
     noise_power = max(float(noise @ noise) / len(noise), 1e-20)
     return samples + noise * np.float32(np.sqrt(power / noise_power / 10 ** (snr_db / 10)))
 

@@ -1,4 +1,4 @@
-"""Static frames: MFCC, power, zero-crossing rate and LPC cepstra from one spectrum.
+"""Static frames: MFCC, power, zero-crossing rate, LPC cepstra and fine MFCC from one spectrum.
 
 Windows are 25 ms Hamming, every 10 ms, after pre-emphasis. Frame t is centred on the t-th 10 ms
 of the signal, so frames tile time exactly. All floors are relative to the frame's own power: a
@@ -16,6 +16,7 @@ from idiophone.signal.audio import resample
 from idiophone.signal.layout import (
     BANDS,
     DEAD,
+    FINE,
     FRAME_RATE,
     HOP,
     LPCC,
@@ -45,6 +46,7 @@ def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndar
     dead = _dead_frames(samples, np.float32(FLAT * peak))
     samples = resample(samples, SAMPLE_RATE, band.sample_rate)
     window, basis, cosines = _analysis(band)
+    fine_basis, fine_cosines = _fine_analysis(band)
     hop = band.sample_rate // FRAME_RATE
     margin = (len(window) - hop) // 2
     padded = np.pad(samples, (margin + 1, margin + hop), mode="reflect")
@@ -54,12 +56,14 @@ def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndar
         block = frames[first : first + BLOCK]
         _cut_windows(padded[first * hop :], hop, scaled_window, windowed, block)
         spectrum = scipy.fft.rfft(windowed[: len(block)])
-        sums = basis @ _squared_magnitude(spectrum.view(np.float32)).T
+        energies = _squared_magnitude(spectrum.view(np.float32)).T
+        sums = basis @ energies
         mel, lags = sums[: band.mel_bands], sums[band.mel_bands :]
         power = lags[0] + np.float32(1e-20)
         block[:, MFCC] = np.log(mel + SPECTRAL_FLOOR * power).T @ cosines
         block[:, POWER] = np.log(power)
         block[:, LPCC] = lpc_cepstra(lags).T
+        block[:, FINE] = np.log(fine_basis @ energies + SPECTRAL_FLOOR * power).T @ fine_cosines
     frames[:, 0] += 2 * np.log(peak) * np.sqrt(band.mel_bands)
     frames[:, POWER] += 2 * np.log(peak)
     frames[dead] = 0
@@ -67,19 +71,32 @@ def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndar
     return frames
 
 
-@cache
-def _analysis(band: Band) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The window; the map from a power spectrum to mel energies and lags; the DCT."""
-    length = band.sample_rate // 40
-    mel = librosa.filters.mel(
+def _mel_filters(band: Band, count: int) -> np.ndarray:
+    return librosa.filters.mel(
         sr=band.sample_rate,
-        n_fft=length,
-        n_mels=band.mel_bands,
+        n_fft=band.sample_rate // 40,
+        n_mels=count,
         fmin=band.low_hz,
         fmax=band.high_hz,
         htk=True,
         norm=1,
     )
+
+
+@cache
+def _fine_analysis(band: Band) -> tuple[np.ndarray, np.ndarray]:
+    """Mel filters half as wide, which resolve low harmonics, and the DCT's next columns."""
+    count = 2 * band.mel_bands + 1
+    orders = slice(MFCC.stop, MFCC.stop + FINE.stop - FINE.start)
+    cosines = scipy.fft.dct(np.eye(count), norm="ortho")[:, orders]
+    return _mel_filters(band, count), cosines.astype(np.float32)
+
+
+@cache
+def _analysis(band: Band) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The window; the map from a power spectrum to mel energies and lags; the DCT."""
+    length = band.sample_rate // 40
+    mel = _mel_filters(band, band.mel_bands)
     # Selective linear prediction: the band alone is stretched over 0..pi, so that no pole is
     # spent on what lies outside it. Over the whole spectrum this is the usual autocorrelation.
     hertz = np.fft.rfftfreq(length, 1 / band.sample_rate)

@@ -27,7 +27,8 @@ MFCC = slice(0, 13)  # c0 to c12
 POWER = 13  # natural logarithm
 ZERO_CROSSINGS = 14  # per sample
 LPCC = slice(15, 28)  # c1 to c13
-WIDTH = 28
+FINE = slice(28, 56)  # c13 to c40, from mel bands half as wide
+WIDTH = 56
 
 # The power of a frame that touches digital silence. No system sees such a frame.
 DEAD = -1000.0

@@ -1,55 +1,44 @@
-"""Gather all shards' faults, look for those between shards, and describe a sound corpus."""
+"""Gather all shards' faults, and look for those between shards."""
 
 import re
 from collections import defaultdict
+from pathlib import Path
 
 from idiophone.corpus.recording import Recording
 from idiophone.errors import raise_faults
 from idiophone.planning import paths
-from idiophone.planning.plan import ROOT, Plan
-from idiophone.protocol.description import describe
+from idiophone.planning.plan import Plan
 from idiophone.protocol.facts import Facts
 from idiophone.protocol.trials import Utterance
 from idiophone.recognisers.trained import TrainedRecogniser
-from idiophone.signal.layout import FRAME_RATE, band_of
+from idiophone.signal.layout import band_of
 from idiophone.stages._audio import recordings_of
-from idiophone.stages.split import load_shard
-from idiophone.storage import load_json, save_json
-from idiophone.tables import write_table
+from idiophone.storage import load_json
+from idiophone.text import natural
 
 Surveyed = list[tuple[Recording, Facts]]
 
 
-def write_check(plan: Plan, summary: str, table: str, root: str) -> None:
-    faults, skipped, utterances = [], [], []
+def write_check(plan: Plan, output: str, root: str) -> None:
+    faults, tested = [], set()
     surveyed: Surveyed = []
     for shard in plan.shards:
         split = load_json(paths.SPLIT.format(root=root, shard=shard))
         listed = {mic: recordings_of(plan, mic, shard) for mic in plan.recorded}
-        faults += [_with_origins(fault, listed) for fault in split["faults"]]
-        skipped += [_with_origins(fault, listed) for fault in split["skipped"]]
-        utterances += [Utterance(*row) for row in split["utterances"]]
-        facts = load_shard(plan, shard)[1]
-        surveyed += [(r, facts[mic][r.key]) for mic, rows in listed.items() for r in rows]
+        faults += [with_origins(fault, listed) for fault in split["faults"]]
+        tested |= {u.key for row in split["utterances"] if (u := Utterance(*row)).side == "test"}
+        for mic, rows in listed.items():
+            facts = load_json(paths.path(plan, paths.SURVEY, mic=mic, shard=shard))
+            surveyed += [(r, Facts(*facts[r.key])) for r in rows]
     surveyed = sorted((pair for pair in surveyed if not pair[1].fault), key=lambda p: p[0].key)
-    utterances.sort(key=lambda u: u.speaker)
-    tested = {u.key for u in utterances if u.side == "test"}
     faults += _shared_between_speakers(surveyed) + _too_narrow(plan, surveyed)
     faults += _heard_by_recognisers(plan, [pair for pair in surveyed if pair[0].key in tested])
-    raise_faults(sorted(faults))
-    description = describe(plan, utterances, split["protocol"], refuse_untested=root == ROOT)
-    genders = {r.speaker: r.traits["gender"] for r, _ in surveyed if "gender" in r.traits}
-    save_json(summary, description | {"skipped": sorted(skipped), "genders": genders})
-    rows = (
-        vars(u) | {"utterance": u.key, "seconds": u.frames / FRAME_RATE, "mics": ", ".join(u.mics)}
-        for u in utterances
-    )
-    write_table(
-        table, ["speaker", "session", "utterance", "seconds", "mics", "side", "reason"], rows
-    )
+    raise_faults(sorted(faults, key=natural))
+    Path(output).touch()
 
 
-def _with_origins(fault: str, listed: dict[str, list[Recording]]) -> str:
+def with_origins(fault: str, listed: dict[str, list[Recording]]) -> str:
+    """Fill in the places that the split left open. A file that is its own origin is named once."""
     text = re.sub("\0([^\0]*)\0(\\d+)\0", lambda m: listed[m[1]][int(m[2])].origin, fault)
     origin, _, rest = text.partition(": ")
     return rest if origin in rest else text

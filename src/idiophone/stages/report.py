@@ -10,7 +10,7 @@ from idiophone.storage import load_json
 
 
 def write_report(plan: Plan, output: str) -> None:
-    check, figures = load_json(paths.CHECK.format(root=ROOT)), Path(paths.FIGURES)
+    check, figures = load_json(paths.DESCRIPTION.format(root=ROOT)), Path(paths.FIGURES)
     page = render(
         plan, check, read_folder(paths.TABLES), figures, read_frame(figures / "index.tsv")
     )

@@ -10,7 +10,7 @@ from idiophone.protocol.split import Rules, split_speakers
 from idiophone.storage import load_json, save_json
 
 
-def load_shard(plan: Plan, shard: str) -> tuple[list[Recording], dict[str, dict[str, Facts]]]:
+def _load_shard(plan: Plan, shard: str) -> tuple[list[Recording], dict[str, dict[str, Facts]]]:
     """A shard's recordings on all microphones, and their facts."""
     recordings, facts = [], {}
     for mic in sorted(plan.recorded):
@@ -37,7 +37,9 @@ def write_split(plan: Plan, output: str, root: str, shard: str) -> None:
         plan.settings["parallel_tolerance_seconds"],
         plan.settings["skip_bad_files"],
     )
-    split = split_speakers(*load_shard(plan, shard), roles["roles"], set(roles["crosstalk"]), rules)
+    split = split_speakers(
+        *_load_shard(plan, shard), roles["roles"], set(roles["crosstalk"]), rules
+    )
     utterances = [astuple(utterance) for utterance in split.utterances]
     content = {"utterances": utterances, "faults": split.faults, "skipped": split.skipped}
     save_json(output, content | {"protocol": rules.protocol})

@@ -27,7 +27,7 @@ def write_tables(plan: Plan, output: str) -> None:
     def load(condition: Condition, root: str) -> Scores:
         return Scores.load(paths.path(plan, paths.SCORES, root=root, **condition._asdict()))
 
-    check = load_json(paths.CHECK.format(root=ROOT))
+    check = load_json(paths.DESCRIPTION.format(root=ROOT))
     accuracy = read_frame(paths.ACCURACY.format(root=ROOT))
     tables = RunTables(plan, load, check).build()
     tables["accuracy"] = accuracy.to_dict("records")

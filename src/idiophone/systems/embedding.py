@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
+from annotated_types import Interval
 
 from idiophone.errors import InputError
 from idiophone.plugins import load_function
@@ -22,6 +24,7 @@ class Embedding(System):
     score_needs = ("embeddings",)
 
     function: str
+    copies: Annotated[int, Interval(ge=0, le=32)] = 0  # augmented, as `robust` enrols on
 
     @property
     def cache_name(self) -> str:
@@ -36,9 +39,9 @@ class Embedding(System):
             return np.zeros(0, np.float32)
         answer = load_function(self.function)(samples, SAMPLE_RATE)
         try:
-            vector = np.squeeze(np.asarray(answer, np.float32))
+            vector: np.ndarray = np.squeeze(np.asarray(answer, np.float32))
         except (TypeError, ValueError):
-            vector = np.zeros(())
+            vector = np.zeros((), np.float32)
         if vector.ndim != 1 or not np.isfinite(vector).all():
             raise InputError(
                 f"{self.function} must return one vector of finite numbers for any audio."
@@ -46,7 +49,16 @@ class Embedding(System):
         return vector / max(float(np.linalg.norm(vector)), 1e-20)
 
     def enrol(self, background: Arrays, clips: Sequence[Clip]) -> Arrays:
-        mean = np.array([clip.length for clip in clips]) @ self._stack([*map(self.embed, clips)])
+        vectors = [*map(self.embed, clips)]
+        lengths = [clip.length for clip in clips]
+        if self.copies:
+            from idiophone.signal.augmentation import augmented_samples
+
+            for clip in clips:
+                for samples in augmented_samples(clip, self.copies):
+                    vectors.append(self._unit(Clip.from_samples(samples, clip.band).samples()))
+                    lengths.append(clip.length)
+        mean = np.array(lengths) @ self._stack(vectors)
         return {"embedding": mean / max(float(np.linalg.norm(mean)), 1e-20)}
 
     def score(

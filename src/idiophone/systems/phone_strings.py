@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -18,8 +18,8 @@ from idiophone.systems.base import System
 class PhoneStringSystem(System):
     """A system that listens through recognisers, with one stream for each."""
 
-    enrol_needs = ("phones",)
-    score_needs = ("phones",)
+    enrol_needs: ClassVar[tuple[str, ...]] = ("phones",)
+    score_needs: ClassVar[tuple[str, ...]] = ("phones",)
 
     recognisers: Sequence[Any] = DEFAULT_LANGUAGES
 

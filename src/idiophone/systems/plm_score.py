@@ -44,7 +44,7 @@ class PlmScore(PlmPp):
         for stream, recogniser in zip(scores, self.listeners, strict=True):
             assert isinstance(recogniser, TrainedRecogniser)
             phones = len(recogniser.phones)
-            cells = np.prod(plm.table_shape(phones))
+            cells = int(np.prod(plm.table_shape(phones)))
             lanes = int(np.clip(MOST_CELLS // cells // 8 * 8, 8, LANES))
             step = lanes * max(1, MOST_CELLS // (cells * lanes))
             room = np.empty((2, phones, phones + 1, 3, lanes), np.float32)

@@ -11,6 +11,8 @@ TYPES = {
     "plm-pp": "idiophone.systems.plm_pp:PlmPp",
     "plm-score": "idiophone.systems.plm_score:PlmScore",
     "phone-hmm": "idiophone.systems.phone_hmm:PhoneHmm",
+    "robust": "idiophone.systems.robust:Robust",
+    "plm-adapted": "idiophone.systems.plm_adapted:PlmAdapted",
     "embedding": "idiophone.systems.embedding:Embedding",
     "resemblyzer": "idiophone.systems.resemblyzer:Resemblyzer",
 }

@@ -5,6 +5,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 from pathlib import Path, PurePosixPath
 
 from idiophone.corpus.folders import visible_files
@@ -162,7 +163,7 @@ class LabelFiles:
         stems = {str(Path(r.path).with_suffix("")) for r in recordings}
         self.file_uses = Counter(ending for stem in stems for ending in _endings(stem))
         self.id_uses = Counter(r.utterance.lower() for r in recordings)
-        self._last: tuple[object, list[Label]] = (None, [])
+        self._last_name, self._last_labels = ("", ""), list[Label]()
 
     def labels(self, r: Recording) -> list[Label] | None:
         """Phonemes without silence, in seconds from the start of the utterance."""
@@ -171,14 +172,15 @@ class LabelFiles:
         names += [(r.utterance.lower(), 0.0)] * (self.id_uses[r.utterance.lower()] == 1)
         for name, offset in names:
             if len(sources := self.sources.get(name, ())) == 1:
-                if self._last[0] != (name, r.speaker):  # a long file is read once for all its rows
-                    self._last = (
-                        (name, r.speaker),
-                        sorted(sources[0](r), key=lambda label: label[1]),
-                    )
+                if self._last_name != (
+                    name,
+                    r.speaker,
+                ):  # a long file is read once for all its rows
+                    self._last_labels = sorted(sources[0](r), key=itemgetter(1))
+                    self._last_name = name, r.speaker
                 inside = (
                     p
-                    for p in self._last[1]
+                    for p in self._last_labels
                     if p[2] > offset and p[1] - offset < (r.end or 1e14) - r.start
                 )
                 plain = ((plain_phone(phone), a - offset, b - offset) for phone, a, b in inside)

@@ -1,0 +1,1 @@
+"""Naming the speakers of new recordings."""

@@ -1,0 +1,48 @@
+"""Many files in, one table out."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from idiophone.corpus.folders import audio_files
+from idiophone.errors import InputError
+from idiophone.identify.identifier import UNKNOWN, Identifier
+from idiophone.progress import progress
+from idiophone.tables import Row, print_table
+
+PLACES = ("best", "second", "third")
+COLUMNS = [
+    *("path", "speaker", "status", "confidence", "calibration", "speech_seconds"),
+    *(column for place in PLACES for column in (place, f"{place}_score")),
+]
+
+
+def print_identifications(identifier: Identifier, places: Sequence[str], **options: Any) -> bool:
+    """A row for each file. One that cannot be read does not stop the rest; then this is False."""
+    paths, failures = [], []
+    for place in places:
+        inside = (
+            [str(Path(place, name)) for name in audio_files(Path(place))]
+            if Path(place).is_dir()
+            else []
+        )
+        paths += inside or [place]
+
+    def rows() -> Iterator[Row]:
+        for path in progress(paths, "identifying"):
+            try:
+                found = identifier.identify(path, **options)
+            except InputError as error:
+                print(f"idiophone: {error}", file=sys.stderr)
+                failures.append(path)
+                yield {"path": path, "speaker": UNKNOWN, "status": "unreadable"}
+                continue
+            row = found._asdict() | {"path": path, "speaker": found.speaker or UNKNOWN}
+            row["calibration"] = "calibrated" if found.calibrated else "uncalibrated"
+            for place, (speaker, score) in zip(PLACES, found.ranking, strict=False):
+                row |= {place: speaker, f"{place}_score": score}
+            yield row
+
+    print_table(sys.stdout, COLUMNS, rows())
+    return not failures

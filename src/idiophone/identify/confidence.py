@@ -1,0 +1,126 @@
+"""Thresholds and confidences, learnt inside the enrolment speech.
+
+Each half of the speakers is enrolled on its own, less some held-out speech. That speech gives
+trials of enrolled speakers, and the other half gives impostors whom nothing has heard. Every trial
+is scored as it is and in a random noisy room.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from idiophone.errors import InputError
+from idiophone.evaluation.calibration import fit_logistic, log_odds, sigmoid
+from idiophone.progress import progress
+from idiophone.seeds import digest, generator
+from idiophone.signal.layout import FRAME_RATE, HOP
+from idiophone.speech import Clip, first_seconds, join_and_cut
+from idiophone.systems.base import System
+from idiophone.systems.enrolment import Enrolment
+
+SECONDS = (1.0, 3.0, 10.0)  # longer audio counts as the last
+TRIALS = (8, 6, 3)  # per speaker, at most
+LEAST_SPEAKERS = 6  # with two sessions each; fewer count as uncalibrated
+MOST_SPEAKERS = 60  # take part
+Speakers = Mapping[str, Sequence[Clip]]
+
+
+@dataclass(frozen=True)
+class Confidence:
+    across_sessions: np.ndarray  # a flag
+    seconds: np.ndarray
+    # Gumbel laws of an impostor's best score in a gallery of one: near and far, by length
+    locations: np.ndarray
+    scales: np.ndarray
+    # Coefficients of the log-odds that the best speaker is right
+    closed_set: np.ndarray  # if the speaker is enrolled
+    open_set: np.ndarray  # if that is as likely as not
+
+    def threshold(self, false_accept_rate: float, seconds: float, enrolled: int) -> float:
+        """The score that an impostor's best passes at most this often, near or far."""
+        steps = np.log(enrolled) - np.log(-np.log1p(-false_accept_rate))
+        limits = (self.locations + self.scales * steps).max(0)
+        return float(np.interp(np.log(max(seconds, 0.01)), np.log(self.seconds), limits))
+
+    def probability(self, scores: np.ndarray, seconds: float, closed_set: bool) -> float:
+        evidence = _evidence(scores[None], np.clip([seconds], 0.01, self.seconds[-1]))
+        return float(
+            sigmoid(log_odds(self.closed_set if closed_set else self.open_set, evidence))[0]
+        )
+
+
+def _evidence(scores: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The best score and its lead over the next, alone and weighted by length."""
+    ranked = np.sort(scores, 1)
+    best, lead = ranked[:, -1], ranked[:, -1] - ranked[:, -2:][:, 0]
+    weight = np.log(seconds)
+    return np.column_stack([best, lead, best * weight, lead * weight, weight])
+
+
+def learn_confidence(system: System, speakers: Speakers) -> Confidence:
+    several = {name for name, clips in speakers.items() if len({c.session for c in clips}) > 1}
+    across = len(several) >= LEAST_SPEAKERS
+    names = sorted(speakers, key=lambda name: (name not in several, digest(name)))[:MOST_SPEAKERS]
+    divided = {name: _hold_out(speakers[name], name in several) for name in names}
+    trials = [(name, *trial) for name in names for trial in _trials(name, divided[name][1])]
+    if len({name for name, _, _ in trials}) < 2:
+        raise InputError("There is too little speech to enrol. Give each speaker 10 s or more.")
+    owner, far = np.array([t[0] for t in trials]), np.array([t[1] for t in trials])
+    seconds = np.array([clip.length / FRAME_RATE for _, _, clip in trials])
+    galleries = [names[::2], names[1::2]]
+    if len(names) < 4:
+        galleries = [[other for other in names if other != name] for name in names]
+    found = []
+    for gallery in progress(galleries, "calibrating"):
+        enrolment = Enrolment.train(system, {name: divided[name][0] for name in gallery})
+        scores = enrolment.score([clip for _, _, clip in trials]).sum(0)
+        right = np.array(list(enrolment.speakers))[scores.argmax(1)] == owner
+        found.append((_evidence(scores, seconds), right, np.isin(owner, gallery)))
+    evidence, right, enrolled = (np.concatenate(column) for column in zip(*found, strict=True))
+    owner, far, seconds = (np.tile(column, len(galleries)) for column in (owner, far, seconds))
+    lengths = np.unique(seconds)
+    best = [[evidence[~enrolled & (far == f) & (seconds == s), 0] for s in lengths] for f in (0, 1)]
+    scales = np.array([[own.std() for own in row] for row in best]) * np.sqrt(6) / np.pi
+    means = np.array([[own.mean() for own in row] for row in best])
+    locations = means - scales * (np.euler_gamma + np.log(np.mean([*map(len, galleries)])))
+    usable = np.isin(owner, list(several)) | (not across)
+    closed, opened = (
+        fit_logistic(evidence[own], right[own]) for own in (usable & enrolled, usable)
+    )
+    return Confidence(np.array(across), lengths, locations, scales, closed, opened)
+
+
+def _hold_out(clips: Sequence[Clip], by_session: bool) -> tuple[list[Clip], Clip]:
+    """Training clips and held-out speech: the shortest session, or else the last quarter."""
+    if by_session:
+        session = min(
+            dict.fromkeys(clip.session for clip in clips),
+            key=lambda name: sum(clip.length for clip in clips if clip.session == name),
+        )
+        parts = tuple(part for clip in clips if clip.session == session for part in clip.parts)
+        return [clip for clip in clips if clip.session != session], Clip(parts, clips[0].band)
+    total = sum(clip.length for clip in clips)
+    kept = first_seconds(clips, (total - total // 4) / FRAME_RATE)
+    _, parts = join_and_cut(
+        [part for clip in clips for part in clip.parts], [total - total // 4, total // 4]
+    )
+    return kept, Clip(parts, clips[0].band)
+
+
+def _trials(name: str, speech: Clip) -> Iterator[tuple[bool, Clip]]:
+    """Trials from all over the speech, each near and then far."""
+    from idiophone.signal import degradation  # loads scipy.signal, which identifying can save
+
+    rng = generator("calibration", name)
+    for seconds, most in zip(SECONDS, TRIALS, strict=True):
+        frames = round(seconds * FRAME_RATE)
+        cuts = join_and_cut(speech.parts, [frames] * (speech.length // frames))
+        for parts in cuts[:: max(1, len(cuts) // most)][:most]:
+            if len((clip := Clip(parts, speech.band)).live()) > frames / 2:
+                room = degradation.random_response(rng.uniform(0.3, 1), rng.uniform(-8, 6), rng)
+                heard = degradation.reverberate(clip.samples(), room)
+                noise = degradation.coloured_noise(len(heard), rng.uniform(0, 2), rng)
+                heard = degradation.add_noise(heard, noise, rng.uniform(5, 20))
+                yield False, clip
+                yield True, Clip.from_samples(np.resize(heard, frames * HOP), clip.band)

@@ -1,0 +1,39 @@
+"""A corpus as training clips, cut just as the workflow cuts them."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from idiophone.corpus.loading import load_takes
+from idiophone.corpus.reader import read_corpus
+from idiophone.errors import InputError, raise_faults
+from idiophone.protocol.roles import CROSS_SESSION, TEST, TRAIN
+from idiophone.protocol.split import Rules, split_speakers
+from idiophone.protocol.trials import cut_training
+from idiophone.speech import Clip
+
+
+def training_clips(
+    corpus: str | Path, band: str | None, pattern: str | None, channel: int | None
+) -> dict[str, list[Clip]]:
+    """All speech on all microphones, except rows whose `split` is test."""
+    recordings = [r for r in read_corpus(corpus, pattern, channel).recordings if r.split != TEST]
+    if not recordings:
+        raise InputError(f"Every row of {corpus} is test speech. Mark the rows to enrol as train.")
+    loaded = load_takes(recordings)
+    if band == "wideband" and loaded.band == "narrowband":
+        raise InputError(
+            f"{corpus} holds telephone-band speech. Enrol everyone with --band narrowband."
+        )
+    rules = Rules(CROSS_SESSION, False, [], [], tolerance_seconds=0.5, skip_bad_files=False)
+    split = split_speakers(
+        recordings, loaded.facts, {r.key: TRAIN for r in recordings}, set(), rules
+    )
+    raise_faults(split.faults)
+    speakers = defaultdict(list)
+    for mic in sorted(loaded.facts):
+        utterances = [u for u in split.utterances if u.side == TRAIN and mic in u.mics]
+        for piece, parts in cut_training(
+            utterances, {u.key: loaded.takes[u.key, mic] for u in utterances}
+        ):
+            speakers[piece.speaker].append(Clip(parts, band or loaded.band, piece.session))
+    return speakers

@@ -1,0 +1,204 @@
+"""Speakers as shifts of a mixture's means, with the shifts that rooms cause taken out.
+
+A background mixture shares a clip's frames among C Gaussians. In Gaussian c, the whitened
+features of a clip by speaker s are modelled as
+
+    y = m[s, c] + U[c] x + e,      x ~ N(0, I / PRIOR),  e ~ N(0, I)
+
+where x, drawn once a clip, stands for its room, microphone, noise and words. Only the counts N[c]
+and the sums F[c] of y matter. Each frame comes twice: as the `guide` that the mixture aligns, and
+as the `features` that are summed.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy.linalg.lapack import sposv
+
+from idiophone.models.gaussians import Mixtures
+from idiophone.models.mixture_training import kmeans_start, refine, variance_floor
+from idiophone.storage import Arrays
+
+Observation = tuple[np.ndarray, np.ndarray]  # the guide and the features of one clip
+
+PRIOR = 4.0  # the precision of x; frames that overlap overstate their evidence
+MIXTURE_CLIPS = 600
+MIXTURE_ITERATIONS = 6
+FRAMES_PER_GAUSSIAN = 400
+POOLED_FRAMES = 200  # the weight of the pooled covariance in each Gaussian's own
+SUBSPACE_ITERATIONS = 2
+REFITS = 2
+BLOCK_CLIPS = 256
+
+
+@dataclass(frozen=True)
+class FactorModel:
+    """C Gaussians, D features and R nuisance factors."""
+
+    weights: np.ndarray  # C; with `means` and `variances`, the mixture over the guide
+    means: np.ndarray
+    variances: np.ndarray
+    centres: np.ndarray  # C, D
+    whiteners: np.ndarray  # C, D, D
+    loadings: np.ndarray  # U: C, D, R
+
+    def to_arrays(self) -> Arrays:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def _gaussians(self) -> Mixtures:
+        return Mixtures(self.weights[:, None], self.means[:, None], self.variances[:, None])
+
+    @cached_property
+    def _products(self) -> np.ndarray:
+        """U[c]' U[c], flattened."""
+        return (self.loadings.mT @ self.loadings).reshape(len(self.weights), -1)
+
+    def posteriors(self, guide: np.ndarray) -> np.ndarray:
+        """Gaussians by frames."""
+        scores = np.ascontiguousarray(self._gaussians.log_likelihoods(guide).T)
+        scores -= scores.max(0)
+        np.exp(np.maximum(scores, -30, out=scores), out=scores)  # denormals are slow
+        scores /= scores.sum(0)
+        return scores
+
+    def statistics(self, clips: Iterable[Observation]) -> tuple[np.ndarray, np.ndarray]:
+        """N, clips by C; and F, clips by C by D."""
+        each_count, each_sum = [], []
+        for guide, features in clips:
+            shares = self.posteriors(guide)
+            each_count.append(shares.sum(1))
+            each_sum.append(shares @ features)
+        counts = np.array(each_count, np.float32).reshape(-1, len(self.centres))
+        sums = np.array(each_sum, np.float32).reshape(-1, *self.centres.shape)
+        for c, (centre, whitener) in enumerate(zip(self.centres, self.whiteners, strict=True)):
+            sums[:, c] = (sums[:, c] - counts[:, c, None] * centre) @ whitener
+        return counts, sums
+
+    def solve(self, counts: np.ndarray, right: np.ndarray) -> np.ndarray:
+        """For each clip, (PRIOR I + U'NU)⁻¹ times its row of `right`."""
+        rank = self.loadings.shape[2]
+        solved = np.empty_like(right)
+        for first in range(0, len(counts), BLOCK_CLIPS):
+            precisions = counts[first : first + BLOCK_CLIPS] @ self._products
+            precisions[:, :: rank + 1] += PRIOR
+            for i, precision in enumerate(precisions.reshape(-1, rank, rank), first):
+                solved[i] = sposv(precision.T, right[i], lower=True, overwrite_a=True)[1]
+        return solved
+
+    def project(self, sums: np.ndarray) -> np.ndarray:
+        """U'F, clips by R."""
+        return sums.reshape(len(sums), -1) @ self.loadings.reshape(self.centres.size, -1)
+
+    def scorer(self, shifts: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """A function from N and F to clips by speakers, for speakers' shifts m (S by C by D).
+
+        With x integrated out, the log-likelihood ratio of the shift a·m is a·b - a²q/2, where
+
+            b = m'F  - m'NU (PRIOR I + U'NU)⁻¹ U'F
+            q = m'Nm - m'NU (PRIOR I + U'NU)⁻¹ U'Nm
+
+        The score is b / sqrt(q T) for T frames: the signed root of twice the ratio per frame, at
+        the best a. Leaving a free allows for rooms that blur all speakers alike.
+        """
+        speakers, components, _ = shifts.shape
+        overlaps = (shifts.swapaxes(0, 1) @ self.loadings).reshape(components, -1)
+        squares = (shifts**2).sum(2).T
+
+        def score(counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+            shared = (counts @ overlaps).reshape(len(counts), speakers, -1).mT
+            explained = self.solve(counts, shared)
+            b = sums.reshape(len(sums), -1) @ shifts.reshape(speakers, -1).T
+            b -= (self.project(sums)[:, None] @ explained)[:, 0]
+            q = counts @ squares - (shared * explained).sum(1)
+            return b / np.sqrt(np.maximum(q * counts.sum(1, keepdims=True), 1e-6))
+
+        return score
+
+
+def train_factors(
+    speakers: Sequence[Sequence[Any]],
+    observe: Callable[[Any], Observation],
+    components: int,
+    rank: int,
+    rng: np.random.Generator,
+) -> FactorModel:
+    """Learn from each speaker's clips. U spans how clips differ from their speaker's mean."""
+    clips = [clip for speaker in speakers for clip in speaker]
+    sample = [observe(clips[i]) for i in rng.permutation(len(clips))[:MIXTURE_CLIPS]]
+    guide, features = map(np.concatenate, zip(*sample, strict=True))
+    model = _fit_gaussians(guide, features, components, rng)
+    counts, residuals = model.statistics(map(observe, clips))
+    bounds = np.cumsum([len(speaker) for speaker in speakers])[:-1]
+    for n, f in zip(np.split(counts, bounds), np.split(residuals, bounds), strict=True):
+        f -= n[..., None] * (f.sum(0) / (n.sum(0)[:, None] + 1))
+    return _fit_loadings(model, counts, residuals, min(rank, len(clips), model.centres.size), rng)
+
+
+def principal_axes(rows: Any, rank: int, rng: np.random.Generator) -> np.ndarray:
+    """Orthogonal columns L such that LL' is near the mean outer product of the rows.
+
+    `rows` is a matrix or a linear operator. The method is randomised subspace iteration.
+    """
+    basis = rng.standard_normal((rows.shape[1], rank), np.float32)
+    for _ in range(SUBSPACE_ITERATIONS):
+        basis = rows.T @ (rows @ basis)
+        # Orthonormal by way of the Gram matrix, which is much quicker than QR on a tall matrix.
+        values, vectors = np.linalg.eigh((basis.T @ basis).astype(np.float64))
+        basis = basis @ (vectors / np.sqrt(np.maximum(values, 1e-6 * values[-1] + 1e-20))).astype(
+            np.float32
+        )
+    return basis @ _root_of_moment(rows @ basis)
+
+
+def _root_of_moment(rows: np.ndarray) -> np.ndarray:
+    values, vectors = np.linalg.eigh(rows.T @ rows / len(rows))
+    return vectors * np.sqrt(np.maximum(values, 0))
+
+
+def _fit_gaussians(
+    guide: np.ndarray, features: np.ndarray, components: int, rng: np.random.Generator
+) -> FactorModel:
+    """The mixture, and the mean and full covariance of the features in each of its Gaussians."""
+    x = guide[rng.permutation(len(guide))[: components * FRAMES_PER_GAUSSIAN]]
+    floor = variance_floor(x, 0.01)
+    mixture = refine(kmeans_start(x, components, floor, rng), x, floor, MIXTURE_ITERATIONS)
+    unset = np.empty(0)
+    model = FactorModel(mixture.weights[0], mixture.means[0], mixture.variances[0], *[unset] * 3)
+    shares = model.posteriors(guide)
+    counts = shares.sum(1) + 1e-3
+    centres = shares @ features / counts[:, None]
+    scatters = np.empty((components, features.shape[1], features.shape[1]))
+    for scatter, share, centre in zip(scatters, shares, centres, strict=True):
+        near = np.flatnonzero(share > 0.02)
+        deviations = features[near] - centre
+        scatter[:] = (deviations * share[near, None]).T @ deviations
+    pooled = scatters.sum(0) / counts.sum() + np.diag(variance_floor(features, 1e-3) + 1e-4)
+    covariances = (scatters + POOLED_FRAMES * pooled) / (counts + POOLED_FRAMES)[:, None, None]
+    whiteners = np.linalg.inv(np.linalg.cholesky(covariances)).mT
+    return replace(model, centres=centres, whiteners=np.ascontiguousarray(whiteners, np.float32))
+
+
+def _fit_loadings(
+    model: FactorModel,
+    counts: np.ndarray,
+    residuals: np.ndarray,
+    rank: int,
+    rng: np.random.Generator,
+) -> FactorModel:
+    """Principal axes, then alternating least squares, which allows for each clip's own counts."""
+    flat, shape = residuals.reshape(len(counts), -1), (*model.centres.shape, rank)
+    scale = 1 / np.sqrt(counts.mean(0) + 1)[:, None]
+    axes = principal_axes((residuals * scale).reshape(flat.shape), rank, rng)
+    model = replace(model, loadings=axes.reshape(shape) * scale[..., None])
+    for _ in range(REFITS):
+        x = model.solve(counts, model.project(residuals))
+        weighted = (x * np.sqrt(n)[:, None] for n in counts.T)
+        moments = np.array([rows.T @ rows for rows in weighted])
+        moments += (0.05 * moments.diagonal(0, 1, 2).mean() + 1e-6) * np.eye(rank)
+        loadings = np.linalg.solve(moments, (flat.T @ x).reshape(shape).mT).mT
+        model = replace(model, loadings=np.ascontiguousarray(loadings @ _root_of_moment(x)))
+    return model

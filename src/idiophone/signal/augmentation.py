@@ -1,0 +1,130 @@
+"""Copies of training speech as other microphones might have heard it, in other rooms.
+
+A clip is cut into short pieces, and every copy of every piece gets a room, a microphone and
+noises of its own, so that even a few seconds of speech meet many. They come from fixed banks of
+synthetic ones. The draws are seeded by the clip's length and the shape of its waveform, never by
+a name or by the order of work.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+
+import numpy as np
+import scipy.fft
+
+from idiophone.seeds import generator
+from idiophone.signal.layout import HOP, SAMPLE_RATE
+from idiophone.speech import Clip, join_and_cut
+
+PIECE_FRAMES = 256  # at most
+SIZE = PIECE_FRAMES * HOP
+BANK = 256  # rooms, and noises
+RT60_SECONDS = (0.2, 1.2)
+DIRECT_DB = (-12.0, 8.0)  # direct sound over reverberation
+SNR_DB = (3.0, 25.0)
+MICROPHONE_DB = 2.0  # standard deviation of a microphone's response
+DRY_SHARE = 0.2  # of the copies have a microphone but no room, and little noise
+DRY_SNR_DB = (15.0, 50.0)
+
+
+def pieces(clip: Clip) -> list[Clip]:
+    """The clip itself, in nearly equal stretches of at most `PIECE_FRAMES`."""
+    lengths = np.diff(_bounds(clip.length)).tolist()
+    return [Clip(parts, clip.band, clip.session) for parts in join_and_cut(clip.parts, lengths)]
+
+
+def augmented_pieces(clip: Clip, copies: int) -> Iterator[Clip]:
+    """`copies` degraded versions of each piece of the clip, as clips in memory."""
+    for versions in _degraded(clip.samples(), copies):
+        for samples in versions:
+            yield Clip.from_samples(samples, clip.band)
+
+
+def augmented_samples(clip: Clip, copies: int) -> np.ndarray:
+    """Copies by samples at 16 kHz: the audio of `augmented_pieces`, joined up again."""
+    empty = np.zeros((copies, 0), np.float32)
+    return np.hstack([empty, *_degraded(clip.samples(), copies)])
+
+
+def _bounds(frames: int) -> np.ndarray:
+    return np.linspace(0, frames, -(-frames // PIECE_FRAMES) + 1).astype(int)
+
+
+def _degraded(samples: np.ndarray, copies: int) -> Iterator[np.ndarray]:
+    """Copies by samples for each piece, at the piece's own level.
+
+    Convolution is circular: the tail that wraps round stands for the echo of earlier speech.
+    """
+    for start, end in pairwise(_bounds(len(samples) // HOP) * HOP):
+        piece = samples[start:end]
+        peak = max(float(np.abs(piece).max()), 1e-20)
+        piece = piece / np.float32(peak)
+        spectrum, level = scipy.fft.rfft(piece, SIZE), _level(piece)
+        rng = generator("augmentation", len(piece), int(piece.argmax()), int(piece.argmin()))
+        versions = np.empty((copies, len(piece)), np.float32)
+        for version in versions:
+            number = int(rng.integers(BANK))
+            dry = number < DRY_SHARE * BANK
+            heard = scipy.fft.irfft(spectrum * _channel(number, dry))[: len(piece)]
+            version[:] = heard * (peak * level / _level(heard))
+            noise_level = peak * level * 10 ** (-rng.uniform(*DRY_SNR_DB if dry else SNR_DB) / 20)
+            for share in (1.0, rng.random() ** 2):
+                noise = np.roll(_noise(int(rng.integers(BANK))), rng.integers(SIZE))
+                version += noise[: len(piece)] * (noise_level * share)
+        yield versions
+
+
+def _level(samples: np.ndarray) -> float:
+    return max(float(samples @ samples) / len(samples), 1e-20) ** 0.5
+
+
+def _curve(deviation_db: float, rng: np.random.Generator) -> np.ndarray:
+    """Gains for the bins of a spectrum: random decibels at knots on the mel scale, joined up."""
+    mels = np.log1p(np.fft.rfftfreq(SIZE, 1 / SAMPLE_RATE) / 700)
+    knots = np.linspace(0, mels[-1], rng.integers(3, 14))
+    decibels = np.interp(mels, knots, rng.normal(0, deviation_db, len(knots)))
+    return np.exp(decibels.astype(np.float32) * np.float32(np.log(10) / 20))
+
+
+@cache
+def _channel(number: int, dry: bool) -> np.ndarray:
+    """The transfer function of a microphone, in a room unless it is `dry`."""
+    rng = generator("channel", number)
+    microphone = _curve(MICROPHONE_DB, rng)
+    if dry:
+        return microphone
+    time = np.arange(SIZE, dtype=np.float32) / SAMPLE_RATE
+    rt60 = rng.uniform(*RT60_SECONDS)
+    # Echoes grow denser with time, and high frequencies die away sooner than low ones.
+    echoes = rng.standard_normal(SIZE, np.float32)
+    echoes *= rng.random(SIZE) < 0.02 + (time / rng.uniform(0.01, 0.08)) ** 2
+    low, high = (
+        scipy.fft.rfft(echoes * np.exp(np.maximum(-np.log(1000) * time / seconds, -30)))
+        for seconds in (rt60, rt60 * rng.uniform(0.4, 1))
+    )
+    tail = low + (high - low) * np.linspace(0, 1, len(low)) ** 0.5
+    tail *= 10 ** (-rng.uniform(*DIRECT_DB) / 20) / _level(np.abs(tail))
+    return (microphone * (1 + tail)).astype(np.complex64)
+
+
+@cache
+def _noise(number: int) -> np.ndarray:
+    """Hiss or a wandering tone of some colour: steady, swelling or in bursts. Its power is 1."""
+    rng = generator("noise", number)
+
+    def wander(most_knots: int) -> np.ndarray:
+        knots = rng.standard_normal(rng.integers(2, most_knots))
+        return np.interp(np.arange(SIZE), np.linspace(0, SIZE, len(knots)), knots)
+
+    source = rng.standard_normal(SIZE, np.float32)
+    if rng.random() < 0.25:
+        hertz = np.exp(rng.uniform(np.log(50), np.log(1000)) + 0.1 * wander(12))
+        pulses = np.diff(np.floor(np.cumsum(hertz) / SAMPLE_RATE), prepend=0)
+        source = (pulses / _level(pulses) + rng.uniform(0, 0.5) * source).astype(np.float32)
+    frequencies = np.fft.rfftfreq(SIZE, 1 / SAMPLE_RATE).astype(np.float32)
+    colour = (frequencies >= 50) * np.maximum(frequencies, 100) ** -rng.uniform(0, 1)
+    noise = scipy.fft.irfft(scipy.fft.rfft(source) * colour * _curve(6, rng))
+    if rng.random() < 0.6:
+        noise = noise * np.exp(rng.uniform(0.3, 2) * wander(int(rng.choice([6, 20, 100]))))
+    return (noise / _level(noise)).astype(np.float32)
