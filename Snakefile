@@ -1,4 +1,4 @@
-"""idiophone: speaker-identification experiments. `docs/outputs.md` explains every path."""
+# idiophone: speaker-identification experiments. docs/outputs.md explains every path.
 
 from snakemake.utils import min_version
 

@@ -7,7 +7,7 @@ corpus:
 
 # A name, or a named variant such as {name: gmm-1min, type: gmm, train_seconds: 60}.
 # Types: plm-pp, gmm, robust, plm-adapted, plm-score, phone-hmm, embedding, resemblyzer
-systems: [plm-pp, gmm]
+systems: [plm-pp, gmm, robust]
 test_seconds: [60, 40, 10, 5, 3, 1]
 # Also built in: ar, ko, ru, sv, en-telephone, en-mixed, en-clean
 recognisers: [zh, de, fr, ja, hr, pt, es, tr]

@@ -48,7 +48,7 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--held-out", metavar="CORPUS", help="other speakers, for the error rate")
     train.add_argument("--language", help="an espeak-ng language; by default the text is English")
     train.add_argument("--lexicon", help="a CMU, HTK or Kaldi lexicon")
-    train.add_argument("--gaussians", type=int, default=32, choices=range(1, 129), metavar="1..128")
+    train.add_argument("--gaussians", type=int, default=128, choices=range(1, 129), metavar="1..128")
     train.add_argument("--dimensions", type=int, default=32, choices=range(1, 42), metavar="1..41")
     train.add_argument("--force", action="store_true", help="replace an existing output")
     train.set_defaults(action=_train)

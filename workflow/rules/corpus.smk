@@ -10,12 +10,12 @@ rule survey:
         paths.SURVEY,
     log:
         "logs/survey/{mic}/{shard}.log",
+    priority: 10
     resources:
         mem_mb=jobs.memory_mb(1000),
         runtime=jobs.runtime(5, sharded=True),
     params:
         key=jobs.per_job(jobs.survey_key),
-    priority: 10
     script:
         "../scripts/survey.py"
 
@@ -28,10 +28,10 @@ rule split:
         paths.SPLIT,
     log:
         "logs/{root}/split/{shard}.log",
+    priority: 10
     localrule: True
     params:
         key=jobs.per_job(jobs.split_key),
-    priority: 10
     script:
         "../scripts/split.py"
 
@@ -44,10 +44,10 @@ rule check_corpus:
         paths.CHECKED,
     log:
         "logs/{root}/check.log",
+    priority: 10
     localrule: True
     params:
         key=jobs.check_key(),
-    priority: 10
     script:
         "../scripts/check.py"
 
@@ -61,10 +61,10 @@ rule describe:
         utterances=paths.UTTERANCES,
     log:
         "logs/{root}/describe.log",
+    priority: 10
     localrule: True
     params:
         key=jobs.summary_key("describe"),
-    priority: 10
     script:
         "../scripts/describe.py"
 

@@ -11,7 +11,7 @@ rule enrol:
     log:
         "logs/{root}/enrol/{system}/{band}/{train_mic}.log",
     resources:
-        mem_mb=jobs.memory_mb(1200, per_hour=20),
+        mem_mb=jobs.memory_mb(2500, per_hour=20),
         runtime=jobs.runtime(10),
     params:
         key=jobs.per_job(jobs.enrol_key),

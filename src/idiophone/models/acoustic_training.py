@@ -16,7 +16,8 @@ from idiophone.models.phone_loop import STATES
 
 FRAMES_PER_GAUSSIAN = 20
 VARIANCE_FLOOR = 0.05  # of the variance within states, which LDA makes 1
-EM_ITERATIONS = 4
+SPLIT_VARIANCE_FLOOR = 0.15  # a Gaussian of a mixture has fewer frames
+EM_ITERATIONS = 8
 
 
 class Example(NamedTuple):
@@ -128,7 +129,7 @@ def _grow(
     model: AcousticModel, examples: Sequence[Example], states: Sequence[np.ndarray], size: int
 ) -> AcousticModel:
     groups, stay = _by_state(examples, states, len(model.stay))
-    floor = np.full(model.projection.shape[1], VARIANCE_FLOOR)
+    floor = np.full(model.projection.shape[1], SPLIT_VARIANCE_FLOOR)
     mixtures = []
     for state, group in enumerate(groups):
         used = min(size, len(group) // FRAMES_PER_GAUSSIAN)

@@ -148,10 +148,9 @@ def principal_axes(rows: Any, rank: int, rng: np.random.Generator) -> np.ndarray
         basis = rows.T @ (rows @ basis)
         # Orthonormal by way of the Gram matrix, which is much quicker than QR on a tall matrix.
         values, vectors = np.linalg.eigh((basis.T @ basis).astype(np.float64))
-        basis = basis @ (vectors / np.sqrt(np.maximum(values, 1e-6 * values[-1] + 1e-20))).astype(
-            np.float32
-        )
-    return basis @ _root_of_moment(rows @ basis)
+        lengths = np.sqrt(np.maximum(values, 1e-6 * values[-1] + 1e-20))
+        basis = basis @ (vectors / lengths).astype(np.float32)
+    return (basis @ _root_of_moment(rows @ basis)).astype(np.float32, copy=False)
 
 
 def _root_of_moment(rows: np.ndarray) -> np.ndarray:

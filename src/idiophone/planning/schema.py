@@ -114,7 +114,7 @@ class Settings(Section):
     ]
     systems: Annotated[
         list[Annotated[dict[str, Any], BeforeValidator(_entry)]], Many, Field(min_length=1)
-    ] = [{"name": "plm-pp"}, {"name": "gmm"}]
+    ] = [{"name": "plm-pp"}, {"name": "gmm"}, {"name": "robust"}]
     recognisers: Recognisers = [RecogniserEntry(name=name) for name in DEFAULT_LANGUAGES]
     simulate: Annotated[list[Simulated], Many] = []
     distances_m: dict[Text, Annotated[float, Field(ge=0)]] = {}

@@ -18,7 +18,7 @@ from idiophone.speech import Clip
 from idiophone.transcripts.aligner import UNKNOWN, AlignmentFailure, Transcriber
 from idiophone.transcripts.lexicon import pronounce_all
 
-PENALTIES = (0.0, 2.0, 4.0, 6.0, 9.0, 13.0)
+PENALTIES = (0.0, 3.0, 6.0, 9.0, 13.0)
 TUNING_UTTERANCES, TEST_UTTERANCES = 30, 400
 Speech = Sequence[tuple[Clip, str]]
 
@@ -30,7 +30,7 @@ def train_recogniser(
     held_out: str | Path | None = None,
     language: str | None = None,
     lexicon: str | None = None,
-    gaussians: int = 32,
+    gaussians: int = 128,
     dimensions: int = 32,
 ) -> TrainedRecogniser:
     """Train from a flat start, and measure the phone error rate on speakers outside training.

@@ -47,7 +47,7 @@ class PlmAdapted(AugmentedSystem, PhoneStringSystem):
     def learn_background(self, speakers: Sequence[Heard]) -> Arrays:
         heard = [piece for speaker in speakers for piece in speaker.all]
         frequencies = _vectors(heard, np.ones(CELLS, np.float32)).sum(0) / len(heard)
-        weights = (frequencies + 0.1 * frequencies.mean() + 1e-12) ** -RARITY
+        weights = ((frequencies + 0.1 * frequencies.mean() + 1e-12) ** -RARITY).astype(np.float32)
         vectors = _vectors(heard, weights)
         sizes = [len(speaker.all) for speaker in speakers]
         owners = np.eye(len(sizes), dtype=np.float32).repeat(sizes, 0)

@@ -172,11 +172,9 @@ class LabelFiles:
         names += [(r.utterance.lower(), 0.0)] * (self.id_uses[r.utterance.lower()] == 1)
         for name, offset in names:
             if len(sources := self.sources.get(name, ())) == 1:
-                if self._last_name != (
-                    name,
-                    r.speaker,
-                ):  # a long file is read once for all its rows
-                    self._last_labels = sorted(sources[0](r), key=itemgetter(1))
+                # A long file is read once for all its rows.
+                if self._last_name != (name, r.speaker):
+                    self._last_labels = sorted(next(iter(sources))(r), key=itemgetter(1))
                     self._last_name = name, r.speaker
                 inside = (
                     p

@@ -1,0 +1,119 @@
+"""The robust system, its factor model and its augmentation, on synthetic voices."""
+
+import numpy as np
+import pytest
+import scipy.signal
+from scipy.stats import multivariate_normal
+
+from idiophone.errors import InputError
+from idiophone.models.factor_analysis import PRIOR, FactorModel, principal_axes, train_factors
+from idiophone.signal.augmentation import augmented_pieces, augmented_samples
+from idiophone.speech import Clip
+from idiophone.systems.augmented import fair_sample
+from idiophone.systems.robust import Robust
+
+SYSTEM = Robust(copies=2, components=4, factors=5)
+
+
+def voice(speaker, seed, seconds=3, band="wideband"):
+    """Pulses at the speaker's pitch, through the speaker's resonances in a random order."""
+    rng = np.random.default_rng([speaker, seed])
+    syllables = []
+    for formant in rng.choice([500, 900, 1500], 5 * seconds):
+        source = (np.arange(3200) % (160 - 35 * speaker) == 0) + rng.normal(0, 0.01, 3200)
+        resonance = scipy.signal.iirpeak(formant * (1 + 0.3 * speaker), 5, fs=16000)
+        syllables.append(scipy.signal.lfilter(*resonance, source) * np.hamming(3200))
+    return Clip.from_samples(np.concatenate(syllables), band)
+
+
+def corpus(band="wideband"):
+    return {name: [voice(i, seed, band=band) for seed in (0, 1)] for i, name in enumerate("abc")}
+
+
+@pytest.fixture(scope="module")
+def trained():
+    return SYSTEM.train(corpus())
+
+
+def test_score_matches_the_joint_gaussian_of_all_frames():
+    rng = np.random.default_rng(0)
+    loadings, shifts = rng.normal(size=(2, 3, 2)), rng.normal(size=(4, 2, 3))
+    owners, y = np.array([0, 1, 1, 0, 1]), rng.normal(size=(5, 3))
+    whiteners = np.array([np.eye(3)] * 2)
+    means, variances = np.array([[0.0], [20.0]]), np.ones((2, 1))
+    model = FactorModel(np.full(2, 0.5), means, variances, np.zeros((2, 3)), whiteners, loadings)
+    scores = model.scorer(shifts)(*model.statistics([(means[owners], y)]))[0]
+
+    stacked = loadings[owners].reshape(15, 2)
+    density = multivariate_normal(cov=np.eye(15) + stacked @ stacked.T / PRIOR).logpdf
+    sizes = np.linspace(-3, 3, 6001)
+    for score, shift in zip(scores, shifts, strict=True):
+        ratios = density(y.ravel() - np.outer(sizes, shift[owners])) - density(y.ravel())
+        expected = np.sign(sizes[ratios.argmax()]) * np.sqrt(2 * ratios.max() / 5)
+        assert score == pytest.approx(expected, abs=1e-3)
+
+
+def test_principal_axes_match_the_covariance():
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(200, 3)) @ rng.normal(size=(3, 20))).astype(np.float32)
+    axes = principal_axes(rows, 5, rng)
+    np.testing.assert_allclose(axes @ axes.T, rows.T @ rows / 200, atol=1e-2)
+
+
+def test_loadings_find_what_varies_within_speakers_not_between_them():
+    rng = np.random.default_rng(0)
+    speakers = [
+        [rng.normal([rng.normal(), place, 0], 1, (200, 3)).astype(np.float32) for _ in range(40)]
+        for place in (-2, 2)
+    ]
+    model = train_factors(speakers, lambda y: (y, y), 1, 1, rng)
+    direction = model.loadings[0, :, 0] @ np.linalg.inv(model.whiteners[0])
+    assert abs(direction[0]) > 0.99 * np.linalg.norm(direction)
+
+
+def test_copies_are_repeatable_and_the_same_as_audio_and_as_pieces():
+    audio = augmented_samples(voice(0, 0), 2)
+    assert audio.shape == (2, 48000)
+    assert not np.allclose(audio[0], audio[1])
+    parts = [piece.samples() for piece in augmented_pieces(voice(0, 0), 2)]
+    np.testing.assert_array_equal(audio, [np.hstack(parts[::2]), np.hstack(parts[1::2])])
+
+
+def test_the_background_sample_is_shared_evenly():
+    many, few = [voice(0, seed, 1) for seed in range(8)], [voice(1, 0, 1)]
+    assert sorted(fair_sample([many, few], 3), key=len) == [few, [many[2], many[6]]]
+
+
+@pytest.mark.parametrize("band", ["wideband", "narrowband"])
+def test_identifies_new_clips(band):
+    scores = SYSTEM.score(*SYSTEM.train(corpus(band)), [voice(i, 9, 2, band) for i in range(3)])
+    assert scores[0].argmax(1).tolist() == [0, 1, 2]
+
+
+def test_names_order_and_late_enrolment_change_nothing(trained):
+    background = SYSTEM.background(dict(zip("xyz", reversed(corpus().values()), strict=True)))
+    np.testing.assert_equal(background, trained[0])
+    np.testing.assert_equal(SYSTEM.enrol(background, corpus()["b"]), trained[1][1])
+
+
+def test_a_score_depends_on_its_clip_and_speaker_alone(trained):
+    background, speakers = trained
+    clips = [voice(i, 9) for i in range(3)]
+    alone = SYSTEM.score(background, speakers[2:], [Clip.from_samples(clips[1].samples() / 8)])
+    assert alone.item() == pytest.approx(SYSTEM.score(*trained, clips)[0, 1, 2], abs=1e-3)
+
+
+def test_digital_silence(trained):
+    silence = Clip.from_samples(np.zeros(16000))
+    assert not SYSTEM.score(*trained, [silence]).any()
+    assert not SYSTEM.score(trained[0], [SYSTEM.enrol(trained[0], [silence])], [voice(0, 0)]).any()
+    with pytest.raises(InputError, match="digital silence"):
+        SYSTEM.train({"a": [silence]})
+
+
+@pytest.mark.parametrize("copies", [0, 5])
+def test_default_sizes_with_one_second_each(copies):
+    system, clips = Robust(copies=copies), [voice(i, 0, 1) for i in range(2)]
+    scores = system.score(*system.train({"a": clips[:1], "b": clips[1:]}), clips)[0]
+    assert np.isfinite(scores).all()
+    assert scores.argmax(1).tolist() == [0, 1]
