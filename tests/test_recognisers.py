@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import DEMO, demo_audio, demo_rows, needs_espeak, write_rows
+from helpers import DEMO, REPOSITORY, demo_audio, demo_rows, needs_espeak, write_rows
 
 from idiophone.cli import main
 from idiophone.errors import InputError
@@ -78,3 +78,8 @@ def test_a_users_recogniser_trains_from_text_and_may_not_hear_test_speech(tmp_pa
     assert main(["train", str(table), "--output", str(output)]) == 1
     with pytest.raises(InputError, match="was trained on it"):
         check_corpus({"corpus": str(table), "recognisers": [{"name": "mine", "file": str(output)}]})
+
+
+def test_a_recogniser_of_format_1_still_decodes():
+    stored = TrainedRecogniser.load(REPOSITORY / "tests/stored/recogniser-1.npz")
+    assert " ".join(stored.phones[phone] for phone in FIRST.phones(stored)[:8, 0]) == "sil D a n a e r t"
