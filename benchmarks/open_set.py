@@ -23,7 +23,10 @@ SECONDS_EACH = 90
 def main(model: str, data: Path) -> None:
     identifier, speech = Identifier.load(model), defaultdict(list)
     tested = [r for r in read_corpus(data / "dev20.tsv").recordings if r.split == "test"]
-    for r in tested + read_corpus(data / "LibriSpeech/train-clean-5").recordings:
+    others = read_corpus(data / "LibriSpeech/train-clean-5").recordings
+    # The threshold's law was chosen with the other half of these speakers in view.
+    strangers = list(dict.fromkeys(r.speaker for r in others))[1::2]
+    for r in tested + [r for r in others if r.speaker in strangers]:
         if sum(map(len, speech[r.speaker])) < SECONDS_EACH * 16000:
             speech[r.speaker].append(read_audio(r.path))
     noise, rows = noise_bank(sorted((data / "noise").glob("*.ogg"))), []

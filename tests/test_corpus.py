@@ -54,6 +54,11 @@ def test_a_table_reads_the_same_however_it_is_saved(tmp_path, saved):
     ]  # fmt: skip
 
 
+def test_a_quoted_cell_may_span_lines(tmp_path):
+    (tmp_path / "t").write_text('path\ttext\tspeaker\na\t"one\ntwo"\tx\nb\tthree\ty\n')
+    assert summary(tmp_path / "t", "speaker", "text") == [("x", "one\ntwo"), ("y", "three")]
+
+
 def test_an_open_quote_in_a_transcript_swallows_no_rows(tmp_path):
     (tmp_path / "t").write_text(
         'path\tspeaker\ttext\na\tx\t"Well, he\nb\tx\tsaid so"\nc\ty\t"Yes," I said\n'

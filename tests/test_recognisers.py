@@ -82,4 +82,7 @@ def test_a_users_recogniser_trains_from_text_and_may_not_hear_test_speech(tmp_pa
 
 def test_a_recogniser_of_format_1_still_decodes():
     stored = TrainedRecogniser.load(REPOSITORY / "tests/stored/recogniser-1.npz")
-    assert " ".join(stored.phones[phone] for phone in FIRST.phones(stored)[:8, 0]) == "sil D a n a e r t"
+    assert (
+        " ".join(stored.phones[phone] for phone in FIRST.phones(stored)[:8, 0])
+        == "sil D a n a e r t"
+    )

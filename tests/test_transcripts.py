@@ -63,7 +63,7 @@ def test_espeak_pronounces_czech():
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 @pytest.mark.parametrize("name", LABELS)
 def test_every_format_gives_the_same_phonemes(tmp_path, name, encoding):
-    (tmp_path / name).write_text(LABELS[name], encoding=encoding, newline="\r\n")
+    (tmp_path / name).write_text(LABELS[name].rstrip(), encoding=encoding, newline="\r\n")
     soundfile.write(tmp_path / "a.wav", [0.0], 8000)
     recording = Recording("", str(tmp_path / "a.wav"), "x", utterance="u")
     assert LabelFiles(tmp_path, [recording]).labels(recording) == [

@@ -1,6 +1,7 @@
 """The `idiophone` command. Each subcommand imports only what it uses."""
 
 import argparse
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +14,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if arguments[:1] == ["run"]:
         return _snakemake(arguments[1:])
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="surrogateescape")
     options = _parser().parse_args(arguments)
     try:
         return options.action(options) or 0
@@ -48,7 +51,9 @@ def _parser() -> argparse.ArgumentParser:
     train.add_argument("--held-out", metavar="CORPUS", help="other speakers, for the error rate")
     train.add_argument("--language", help="an espeak-ng language; by default the text is English")
     train.add_argument("--lexicon", help="a CMU, HTK or Kaldi lexicon")
-    train.add_argument("--gaussians", type=int, default=128, choices=range(1, 129), metavar="1..128")
+    train.add_argument(
+        "--gaussians", type=int, default=128, choices=range(1, 129), metavar="1..128"
+    )
     train.add_argument("--dimensions", type=int, default=32, choices=range(1, 42), metavar="1..41")
     train.add_argument("--force", action="store_true", help="replace an existing output")
     train.set_defaults(action=_train)

@@ -5,6 +5,7 @@ import io
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -108,9 +109,7 @@ def _rows(
     path: Path, lines: list[str], first: int, separator: str
 ) -> Iterator[tuple[int, list[str]]]:
     if separator == "\t":
-        # A row is a line: a transcript's opening quote must not swallow the rows after it.
-        for index in range(first, len(lines)):
-            yield index + 1, _cells(lines[index], separator)
+        yield from _tab_rows(lines, first)
         return
     text = io.StringIO("\n".join(line.rstrip() for line in lines[first:]))
     reader = csv.reader(text, delimiter=separator, strict=True, skipinitialspace=True)
@@ -124,6 +123,21 @@ def _rows(
             f"{path}, row {number}: a quotation mark is not closed at the end of its cell. "
             "Put the whole cell in quotes and double those inside it, or save the table as TSV."
         ) from None
+
+
+def _tab_rows(lines: list[str], index: int) -> Iterator[tuple[int, list[str]]]:
+    """A quoted cell may span lines but never a tab: an opening quote must not swallow rows."""
+    while index < len(lines):
+        cells, used = _cells(lines[index], "\t"), 1
+        if lines[index].count('"') % 2:
+            reader = csv.reader(
+                (f"{line}\n" for line in lines[index : index + 50]), delimiter="\t", strict=True
+            )
+            with suppress(csv.Error):
+                if not any("\t" in cell for cell in (joined := next(reader))):
+                    cells, used = joined, reader.line_num
+        yield index + 1, cells
+        index += used
 
 
 def _use_decimal_points(rows: list[dict[str, str]]) -> None:

@@ -7,6 +7,7 @@ is scored as it is and in a random noisy room.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -30,17 +31,19 @@ Speakers = Mapping[str, Sequence[Clip]]
 class Confidence:
     across_sessions: np.ndarray  # a flag
     seconds: np.ndarray
-    # Gumbel laws of an impostor's best score in a gallery of one: near and far, by length
-    locations: np.ndarray
-    scales: np.ndarray
+    # Normal laws of an impostor's best score among `gallery` speakers: near and far, by length
+    gallery: np.ndarray
+    means: np.ndarray
+    deviations: np.ndarray
     # Coefficients of the log-odds that the best speaker is right
     closed_set: np.ndarray  # if the speaker is enrolled
     open_set: np.ndarray  # if that is as likely as not
 
     def threshold(self, false_accept_rate: float, seconds: float, enrolled: int) -> float:
         """The score that an impostor's best passes at most this often, near or far."""
-        steps = np.log(enrolled) - np.log(-np.log1p(-false_accept_rate))
-        limits = (self.locations + self.scales * steps).max(0)
+        within = np.exp(np.log1p(-false_accept_rate) * self.gallery / enrolled)
+        steps = NormalDist().inv_cdf(float(np.clip(within, 1e-15, 1 - 1e-15)))
+        limits = (self.means + self.deviations * steps).max(0)
         return float(np.interp(np.log(max(seconds, 0.01)), np.log(self.seconds), limits))
 
     def probability(self, scores: np.ndarray, seconds: float, closed_set: bool) -> float:
@@ -81,14 +84,13 @@ def learn_confidence(system: System, speakers: Speakers) -> Confidence:
     owner, far, seconds = (np.tile(column, len(galleries)) for column in (owner, far, seconds))
     lengths = np.unique(seconds)
     best = [[evidence[~enrolled & (far == f) & (seconds == s), 0] for s in lengths] for f in (0, 1)]
-    scales = np.array([[own.std() for own in row] for row in best]) * np.sqrt(6) / np.pi
-    means = np.array([[own.mean() for own in row] for row in best])
-    locations = means - scales * (np.euler_gamma + np.log(np.mean([*map(len, galleries)])))
+    means, deviations = (np.array([[*map(f, row)] for row in best]) for f in (np.mean, np.std))
+    size = np.array(np.mean([*map(len, galleries)]))
     usable = np.isin(owner, list(several)) | (not across)
     closed, opened = (
         fit_logistic(evidence[own], right[own]) for own in (usable & enrolled, usable)
     )
-    return Confidence(np.array(across), lengths, locations, scales, closed, opened)
+    return Confidence(np.array(across), lengths, size, means, deviations, closed, opened)
 
 
 def _hold_out(clips: Sequence[Clip], by_session: bool) -> tuple[list[Clip], Clip]:

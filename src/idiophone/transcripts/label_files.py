@@ -26,7 +26,7 @@ def read_textgrid(path: Path, speaker: str = "") -> list[Label]:
     """The tier of phones; where there are several, the one that also names the speaker."""
     from praatio.utilities.textgrid_io import parseTextgridStr
 
-    text = read_text(path)
+    text = read_text(path) + "\n"  # else praatio drops the last interval
     try:
         tiers = parseTextgridStr(text, includeEmptyIntervals=False)["tiers"]
         own = [
