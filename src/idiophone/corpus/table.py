@@ -134,7 +134,7 @@ def _tab_rows(lines: list[str], index: int) -> Iterator[tuple[int, list[str]]]:
                 (f"{line}\n" for line in lines[index : index + 50]), delimiter="\t", strict=True
             )
             with suppress(csv.Error):
-                if not any("\t" in cell for cell in (joined := next(reader))):
+                if "\t" not in "".join(joined := next(reader)):
                     cells, used = joined, reader.line_num
         yield index + 1, cells
         index += used
