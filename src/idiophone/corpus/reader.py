@@ -8,11 +8,10 @@ from pathlib import Path
 
 from idiophone.corpus.folders import read_folder
 from idiophone.corpus.kaldi import read_kaldi
-from idiophone.corpus.recording import Recording
+from idiophone.corpus.recording import MOST_RECORDINGS, Recording
 from idiophone.corpus.table import read_table
 from idiophone.errors import InputError, raise_faults
 
-MOST_RECORDINGS = 2_000_000
 RESERVED_MICS = ("any", "pooled", "others")
 
 

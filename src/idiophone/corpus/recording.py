@@ -5,6 +5,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 
+MOST_RECORDINGS = 1_000_000
+
+
 class Recording(NamedTuple):
     """One utterance on one microphone. Blank text stands for what the corpus does not say."""
 

@@ -10,7 +10,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from idiophone.corpus.fields import COLUMNS, make_recording
-from idiophone.corpus.recording import Recording
+from idiophone.corpus.recording import MOST_RECORDINGS, Recording
 from idiophone.errors import InputError
 from idiophone.text import clean, read_text
 
@@ -33,6 +33,8 @@ _OTHER_NAMES = {
 def read_table(path: Path, faults: list[str]) -> list[Recording]:
     """The table's recordings. Faults of single rows are added to `faults`."""
     lines = read_text(path).split("\n")
+    if len(lines) - lines.count("") > MOST_RECORDINGS + HEADER_WITHIN_LINES:
+        raise InputError(f"{path} is over the limit of {MOST_RECORDINGS:,} rows. Use a part of it.")
     first, separator, columns = _find_header(path, lines)
     rows = []
     for number, cells in _rows(path, lines, first + 1, separator):

@@ -94,7 +94,8 @@ class Shard:
                 kind = self.speech.plan.listeners[listener].kind
                 path = self.speech.path(paths.HEARD, kind=kind, listener=listener, shard=self.name)
                 arrays = load_arrays(path)[0]
-                self._heard[listener] = Ragged(arrays["rows"], arrays["bounds"])
+                rows = arrays["rows"].astype(np.int32 if kind == "phones" else np.float32)
+                self._heard[listener] = Ragged(rows, arrays["bounds"])
         return self._heard[listener]
 
 

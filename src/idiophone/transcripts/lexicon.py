@@ -67,7 +67,11 @@ def read_lexicon(path: str | Path, wanted: set[str] | None = None) -> Lexicon:
         rows = [(n, [row[0], *row[2:]]) for n, row in rows]  # probabilities
     lexicon: Lexicon = {}
     for _, (written, *names) in rows:
-        word = "-".join(tokens(written))
+        word = (
+            written.lower()
+            if written.isascii() and written.isalpha()
+            else "-".join(tokens(written))
+        )
         if wanted is None or word in wanted:
             phones = [p for p in map(plain_phone, names) if p.lower() not in NOT_SPEECH]
             if word and phones and phones not in lexicon.get(word, ()):
