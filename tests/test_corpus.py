@@ -7,7 +7,7 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from idiophone.corpus import download
@@ -99,6 +99,7 @@ ids = (
 )
 
 
+@example([("éé", "éé")], ",")  # valid UTF-8 that a statistical guess gets wrong
 @given(st.lists(st.tuples(ids, ids), min_size=1, max_size=6), st.sampled_from(",;\t"))
 def test_any_ids_survive_a_spreadsheets_quoting(tmp_path, rows, separator):
     with (tmp_path / "t").open("w", encoding="utf-8-sig", newline="") as file:

@@ -13,15 +13,15 @@ LARGEST_TEXT_BYTES = 256 << 20
 
 def read_text(path: str | Path) -> str:
     """A text file's content, whatever its encoding and line ends."""
-    from charset_normalizer import from_bytes
+    from bs4 import UnicodeDammit
 
     try:
         if Path(path).stat().st_size > LARGEST_TEXT_BYTES:
             raise InputError(f"{path} is over the limit of {LARGEST_TEXT_BYTES >> 20} MB of text.")
-        match = from_bytes(Path(path).read_bytes(), preemptive_behaviour=False).best()
+        text = UnicodeDammit(Path(path).read_bytes(), user_encodings=["utf-8"]).unicode_markup
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from None
-    if match is None or "\0" in (text := str(match)):
+    if text is None or "\0" in text:
         raise InputError(
             f"{path} is not plain text. Save it as UTF-8 text (a table as CSV or TSV)."
         )

@@ -75,7 +75,7 @@ def train_recogniser(
             "No held-out utterance could be aligned. Check that `text` matches the audio."
         )
     facts = {
-        "speech": "real",
+        "speech": "corpus",
         "phone_error_rate": _error_rate(transcriber, models[bands[0]], references),
         "held_out_speakers": len({r.speaker for r in testing}),
         "held_out_utterances": len(references),
