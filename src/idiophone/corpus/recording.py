@@ -4,7 +4,6 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-
 MOST_RECORDINGS = 1_000_000
 
 
