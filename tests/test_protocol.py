@@ -195,3 +195,32 @@ def test_one_muffled_file_does_not_make_a_corpus_narrowband(tmp_path):
     path = tmp_path / small_corpus(tmp_path, utterances=3)[0]["path"]
     soundfile.write(path, resample(resample(soundfile.read(path)[0], 16000, 8000), 8000), 16000)
     assert check_corpus({"corpus": str(tmp_path)})["mics"][0]["band"] == "wideband"
+
+
+@pytest.mark.parametrize("sessions", [1, 4])
+def test_a_session_of_one_phrase_without_hiss_is_not_telephone_speech(tmp_path, sessions):
+    rows = small_corpus(tmp_path)
+    for row in rows[:sessions]:
+        samples = soundfile.read(tmp_path / row["path"])[0][:64000]
+        soundfile.write(
+            tmp_path / row["path"], resample(resample(samples, 16000, 8000), 8000), 16000
+        )
+        row["session"] = row["utterance"]
+    found = check_corpus({"corpus": str(write_rows(tmp_path / "corpus.tsv", rows))})
+    assert found["mics"][0]["band"] == ("wideband" if sessions == 1 else "narrowband")
+
+
+def test_parallel_microphones_in_plain_folders_do_not_pass_for_sessions(tmp_path):
+    rng = np.random.default_rng(0)
+    for speaker, mic, number in product("ab", ("near", "far"), range(5)):
+        (tmp_path / speaker / mic).mkdir(parents=True, exist_ok=True)
+        samples = rng.normal(0, 0.1, 16000 + 800 * number)
+        soundfile.write(tmp_path / speaker / mic / f"{number}.wav", samples, 16000)
+    with pytest.raises(InputError, match="look like parallel microphones"):
+        check_corpus({"corpus": str(tmp_path)})
+    for pattern, protocol in (
+        ("{mic}/{utterance}", "same-session"),
+        ("{session}/*", "cross-session"),
+    ):
+        config = {"corpus": str(tmp_path), "pattern": f"{{speaker}}/{pattern}.wav"}
+        assert check_corpus(config)["protocol"] == protocol

@@ -174,3 +174,8 @@ def test_noise_is_seeded_by_utterance_and_has_the_stated_level():
 def test_noise_files_lose_their_digital_silence(tmp_path):
     soundfile.write(tmp_path / "n.wav", np.pad(NOISE, (0, 48000)), 16000)
     assert len(noise_bank([tmp_path / "n.wav"])) == len(NOISE)
+
+
+def test_simulated_noise_does_not_fill_padding():
+    plain, padded = (simulate(np.pad(NOISE, (0, extra)), "a", SPEC, {}) for extra in (0, 48000))
+    assert len(Clip.from_samples(padded).live()) == pytest.approx(len(plain) // 160, abs=2)

@@ -213,7 +213,7 @@ def test_a_changed_setting_reruns_what_depends_on_it(study):
 
 @pytest.mark.parametrize(
     ("module", "expected"),
-    [("systems/gmm.py", {"enrol", *SCORING, "accuracy", "tables", "figures", "page", "all"}),
+    [("systems/gmm.py", {"enrol", *SCORING, *SUMMARIES}),
      ("reporting/canvas.py", {"figures", "page", "all"})],
 )  # fmt: skip
 def test_a_changed_module_reruns_what_depends_on_it(study, tmp_path, module, expected):

@@ -1,17 +1,17 @@
 """A corpus as clips in memory, for work outside the workflow."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from idiophone.corpus.recording import Recording
+from idiophone.corpus.telephone import telephone_recordings
 from idiophone.errors import raise_faults
 from idiophone.protocol.facts import Facts
 from idiophone.protocol.survey import survey
 from idiophone.signal.audio import read_audio
-from idiophone.signal.layout import band_of
+from idiophone.signal.layout import FRAME_RATE, band_of
 from idiophone.speech import Clip, Part, Recent, Take
 
 
@@ -56,10 +56,7 @@ def load_takes(recordings: Sequence[Recording]) -> Loaded:
     }
     pairs = [(r, facts[r.mic][r.key]) for r in recordings]
     raise_faults([f"{r.origin}: {own.fault}" for r, own in pairs if own.fault])
-    sessions = defaultdict(list)
-    for r, own in pairs:
-        sessions[r.speaker, r.session, r.mic].append(own.narrowband)
-    narrow = any(2 * sum(own) > len(own) for own in sessions.values())
+    narrow = telephone_recordings((r, own.narrowband, own.frames / FRAME_RATE) for r, own in pairs)
     return Loaded(
         {(r.key, r.mic): FileTake(r, own.frames) for r, own in pairs},
         facts,

@@ -20,6 +20,7 @@ class Corpus:
     recordings: list[Recording]  # in an order that does not depend on the order of rows
     names_utterances: bool  # whether it says which recordings are parallel
     notes: list[str] = field(default_factory=list)
+    guessed_sessions: bool = False  # from folder names, which might be microphones
 
 
 def read_corpus(
@@ -38,12 +39,14 @@ def read_corpus(
         raise InputError(f"There is no corpus at {path}. Name a table or a folder.")
     if pattern and not path.is_dir():
         raise InputError(f"`pattern` describes a folder, and {path} is a table. Remove `pattern`.")
+    guessed = False
     if not path.is_dir():
         recordings = read_table(path, faults)
     elif (path / "wav.scp").is_file() and not pattern:
         recordings = read_kaldi(path, faults)
     else:
         recordings = read_folder(path, pattern, notes)
+        guessed = not pattern and not any(recording.utterance for recording in recordings)
     if len(recordings) > MOST_RECORDINGS:
         raise InputError(f"{path} is over the limit of {MOST_RECORDINGS:,} recordings.")
     faults += _half_filled(recordings)
@@ -53,7 +56,7 @@ def read_corpus(
     raise_faults(faults)
     if not recordings:
         raise InputError(f"{path} names no recordings. Add a row for each.")
-    return Corpus(recordings, names_utterances, notes)
+    return Corpus(recordings, names_utterances, notes, guessed)
 
 
 def _half_filled(recordings: list[Recording]) -> list[str]:

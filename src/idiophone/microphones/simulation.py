@@ -7,7 +7,10 @@ import numpy as np
 
 from idiophone.seeds import generator
 from idiophone.signal import degradation
+from idiophone.signal.layout import HOP, SAMPLE_RATE
 from idiophone.storage import Arrays
+
+PADDING_SECONDS = 0.6
 
 
 def simulate(
@@ -18,6 +21,7 @@ def simulate(
     All speakers share one response, and each utterance draws its own stretch of noise, so neither
     tells who speaks.
     """
+    padding = _padding(samples)
     rng = generator("simulate", spec["seed"], spec["name"], key)
     if "response" in prepared:
         samples = degradation.reverberate(samples, prepared["response"])
@@ -29,4 +33,21 @@ def simulate(
         exponent = degradation.NOISE_COLOURS[spec["noise"]]
         noise = degradation.coloured_noise(len(samples), exponent, rng)
         samples = degradation.add_noise(samples, noise, spec["snr_db"])
-    return degradation.telephone(samples) if spec["telephone"] else samples
+    samples = degradation.telephone(samples) if spec["telephone"] else samples
+    if len(padding):
+        samples = samples.copy()
+        for first, end in padding:
+            samples[first:end] = 0
+    return samples
+
+
+def _padding(samples: np.ndarray) -> np.ndarray:
+    """The first and end sample of each long digital silence.
+
+    Filled with noise, it would mark the speakers whose files are padded. A shorter one is a gated
+    pause, in which a room is still heard.
+    """
+    blocks = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
+    flat = np.ptp(blocks, axis=1) <= 1e-6 * np.abs(samples).max()
+    runs = np.flatnonzero(np.diff(flat, prepend=False, append=False)).reshape(-1, 2) * HOP
+    return runs[runs[:, 1] - runs[:, 0] >= PADDING_SECONDS * SAMPLE_RATE]

@@ -1,12 +1,14 @@
 """The microphones of a run, recorded and simulated."""
 
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from idiophone.corpus.folders import audio_files
 from idiophone.corpus.reader import RESERVED_MICS
 from idiophone.corpus.recording import Recording, evenly
+from idiophone.corpus.telephone import telephone_recordings
 from idiophone.errors import InputError, suggestion
 from idiophone.planning.fingerprints import file_digest
 from idiophone.planning.plan import Mic
@@ -139,27 +141,27 @@ def _simulation(entry: Simulated, seed: int, locate: Locator) -> dict[str, Any]:
 def _narrow_file(recordings: Sequence[Recording]) -> str | None:
     """A file that shows the microphone to be narrowband, out of a sample of its files.
 
-    One low sample rate is enough. An empty upper band counts if most of a session shares it.
+    One low sample rate is enough. An empty upper band is a lead to more of that speaker's files.
     """
     for r in evenly(recordings, HEADERS_SEEN):
-        if _sounds_narrow(r, listen=False):
-            return r.path
-    for r in evenly(recordings, EXCERPTS_SEEN):
-        if _sounds_narrow(r):
-            session = evenly(
-                [s for s in recordings if (s.speaker, s.session) == (r.speaker, r.session)], 7
-            )
-            if 2 * sum(map(_sounds_narrow, session)) > len(session):
+        with suppress(InputError), open_audio(r.path) as sound:  # the check reports bad files
+            if band_of(sound.samplerate) == "narrowband":
+                return r.path
+    for r, empty, _ in map(_listen, evenly(recordings, EXCERPTS_SEEN)):
+        if empty:
+            own = [s for s in recordings if s.speaker == r.speaker]
+            session = [s for s in own if s.session == r.session]
+            others = [s for s in own if s.session != r.session]
+            heard = [*map(_listen, [*evenly(session, 15), *evenly(others, 15)])]
+            if r.session in {s.session for s in telephone_recordings(heard)}:
                 return r.path
     return None
 
 
-def _sounds_narrow(r: Recording, listen: bool = True) -> bool:
-    try:
-        with open_audio(r.path) as sound:
-            if not listen:
-                return band_of(sound.samplerate) == "narrowband"
-            end = min(r.start + EXCERPT_SECONDS, r.end or sound.frames / sound.samplerate)
-            return is_narrowband(read_stretch(sound, r.channel, r.start, end), sound.samplerate)
-    except (InputError, ValueError):
-        return False  # the check reports it
+def _listen(r: Recording) -> tuple[Recording, bool, float]:
+    """Whether the start of a recording has an empty upper band, and how long that start is."""
+    with suppress(InputError, ValueError), open_audio(r.path) as sound:
+        end = min(r.start + EXCERPT_SECONDS, r.end or sound.frames / sound.samplerate)
+        samples = read_stretch(sound, r.channel, r.start, end)
+        return r, is_narrowband(samples, sound.samplerate), end - r.start
+    return r, False, 0.0

@@ -93,7 +93,7 @@ def make_plan(
         },
         notes=notes,
     )
-    return plan, _list_shards(plan, shards, roles)
+    return plan, _list_shards(plan, shards, roles, corpus.guessed_sessions)
 
 
 def _code_digests() -> dict[str, str]:
@@ -199,7 +199,7 @@ def _shards(recordings: Sequence[Recording], count: int | None) -> dict[str, lis
 
 
 def _list_shards(
-    plan: Plan, shards: dict[str, list[Recording]], roles: dict[str, Roles]
+    plan: Plan, shards: dict[str, list[Recording]], roles: dict[str, Roles], guessed_sessions: bool
 ) -> Listing:
     """The listing. Its digests go into the plan, each of only what one stage reads."""
     listing: Listing = {}
@@ -221,6 +221,7 @@ def _list_shards(
                 "crosstalk": sorted(own.crosstalk & keys.keys()),
                 "protocol": own.protocol,
                 "given": own.given,
+                "guessed_sessions": guessed_sessions,
             }
             plan.digests[name] = digest(listing[name], files)
     plan.digests["labels"] = digest(labels)

@@ -32,6 +32,7 @@ class Rules:
     test_groups: Sequence[Sequence[str]]  # parallel test microphones
     tolerance_seconds: float
     skip_bad_files: bool
+    guessed_sessions: bool = False
 
 
 @dataclass
@@ -58,7 +59,8 @@ def split_speakers(
         utterances = _in_order(takes, facts, roles)
         _choose_test_speech(utterances, rules.protocol)
         split.faults += _separate(utterances, takes, facts, crosstalk, rules)
-        split.faults += _disguised_mics(utterances, takes)
+        if rules.guessed_sessions:
+            split.faults += _disguised_mics(utterances, takes)
         (split.skipped if rules.skip_bad_files else split.faults).extend(bad)
         heard = {mic for u in utterances if u.side == TRAIN for mic in u.mics}
         if lacking := ", ".join(mic for mic in rules.train_mics if mic not in heard):
@@ -202,8 +204,8 @@ def _disguised_mics(utterances: list[Utterance], takes: Takes) -> list[str]:
             by_lengths[tuple(own)].append(place)
     return [
         f"{examples[a].origin}: the sessions '{a[1]}' and '{b[1]}' of '{examples[a].speaker}' have "
-        "recordings of just the same lengths, so they look like parallel microphones. Name them as "
-        "`mic`, in the table or with a `pattern` such as {speaker}/{mic}/{utterance}.wav"
+        "recordings of just the same lengths, so they look like parallel microphones. Say which "
+        "they are with `pattern`: {speaker}/{mic}/{utterance}.wav or {speaker}/{session}/*.wav"
         for places in by_lengths.values()
         for a, b in combinations(places, 2)
         if a[0] != b[0]

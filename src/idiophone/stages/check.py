@@ -1,17 +1,17 @@
 """Gather all shards' faults, and look for those between shards."""
 
 import re
-from collections import defaultdict
 from pathlib import Path
 
 from idiophone.corpus.recording import Recording
+from idiophone.corpus.telephone import telephone_recordings
 from idiophone.errors import raise_faults
 from idiophone.planning import paths
 from idiophone.planning.plan import Plan
 from idiophone.protocol.facts import Facts
 from idiophone.protocol.trials import Utterance
 from idiophone.recognisers.trained import TrainedRecogniser
-from idiophone.signal.layout import band_of
+from idiophone.signal.layout import FRAME_RATE, band_of
 from idiophone.stages._audio import recordings_of
 from idiophone.storage import load_json
 from idiophone.text import natural
@@ -57,20 +57,15 @@ def _shared_between_speakers(surveyed: Surveyed) -> list[str]:
 
 def _too_narrow(plan: Plan, surveyed: Surveyed) -> list[str]:
     """Narrowband speech that the plan's sample of files missed would give its speaker away."""
-    sessions = defaultdict(list)
-    for r, facts in surveyed:
-        if plan.mics[r.mic].band == "wideband":
-            sessions[r.mic, r.speaker, r.session].append((r, facts))
-    faults = []
-    for own in sessions.values():
-        narrow = [r for r, facts in own if facts.narrowband]
-        slow = [r for r, facts in own if band_of(facts.sample_rate) == "narrowband"]
-        if slow or (2 * len(narrow) > len(own) and plan.settings["band"] == "auto"):
-            faults.append(
-                f"{(slow or narrow)[0].origin}: has nothing above the telephone band, unlike other "
-                "recordings. Set `band: narrowband` to treat all alike, or remove such recordings."
-            )
-    return faults
+    wide = [(r, facts) for r, facts in surveyed if plan.mics[r.mic].band == "wideband"]
+    narrow = [r for r, facts in wide if band_of(facts.sample_rate) == "narrowband"]
+    if plan.settings["band"] == "auto":
+        narrow += telephone_recordings((r, f.narrowband, f.frames / FRAME_RATE) for r, f in wide)
+    return [
+        f"{r.origin}: has nothing above the telephone band, unlike other recordings. "
+        "Set `band: narrowband` to treat all alike, or remove such recordings."
+        for r in {(r.mic, r.speaker, r.session): r for r in reversed(narrow)}.values()
+    ]
 
 
 def _heard_by_recognisers(plan: Plan, tested: Surveyed) -> list[str]:

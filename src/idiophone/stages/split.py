@@ -36,6 +36,7 @@ def write_split(plan: Plan, output: str, root: str, shard: str) -> None:
         [[mic for mic in group if mic in tested] for group in plan.parallel],
         plan.settings["parallel_tolerance_seconds"],
         plan.settings["skip_bad_files"],
+        roles["guessed_sessions"],
     )
     split = split_speakers(
         *_load_shard(plan, shard), roles["roles"], set(roles["crosstalk"]), rules
