@@ -43,6 +43,15 @@ def test_scorer_equals_scipy(mixtures, components, width, frames, offset):
         )
 
 
+@given(st.integers(1, 40), st.integers(2, 450))
+def test_posteriors_equal_scipy(components, frames):
+    rng = np.random.default_rng(frames)
+    model, x = random_mixtures(rng, 1, components, 3), rng.normal(size=(frames, 3))
+    each = zip(model.weights[0], model.means[0], model.variances[0], strict=True)
+    joint = np.array([w * multivariate_normal(mean, np.diag(v)).pdf(x) for w, mean, v in each])
+    np.testing.assert_allclose(model.posteriors(x), joint / joint.sum(0), atol=1e-4)
+
+
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_em_equals_scikit_learn():
     rng = np.random.default_rng(1)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import soundfile
-from helpers import DEMO, demo_audio, demo_rows, snakemake, write_rows
+from helpers import DEMO, demo_audio, demo_rows, read_rows, snakemake, write_rows
 
 from idiophone import Identifier, InputError
 from idiophone.cli import main
@@ -43,17 +43,17 @@ def model(tmp_path_factory):
 
 
 def identify(capsys, *arguments, status=0):
-    """Six very different voices leave a wide spread, so the default rate is strict here."""
-    assert main(["identify", *map(str, arguments), "--false-accept-rate", "10%"]) == status
+    assert main(["identify", *map(str, arguments)]) == status
     return list(csv.DictReader(io.StringIO(capsys.readouterr().out), delimiter="\t"))
 
 
 def test_enrolled_speakers_are_named_and_a_stranger_is_unknown(model, capsys):
-    rows = identify(capsys, model, *map(new_speech, (1, 4, 10)))
+    rows = identify(capsys, model, *map(new_speech, (1, 4, 8)))
     assert [row["speaker"] for row in rows] == ["voice01", "voice04", "unknown"]
     assert float(rows[0]["confidence"]) > 0.8
     assert rows[0]["calibration"] == "calibrated"
-    assert identify(capsys, model, new_speech(10), "--closed-set")[0]["speaker"] == rows[2]["best"]
+    for option in ("--closed-set", "--false-accept-rate=99%"):
+        assert identify(capsys, model, new_speech(8), option)[0]["speaker"] == rows[2]["best"]
 
 
 def test_unusable_audio_says_why_and_does_not_stop_the_rest(model, capsys, tmp_path):
@@ -111,6 +111,35 @@ def test_the_threshold_gives_the_asked_rate_for_any_number_of_speakers():
     assert np.mean(best > law.threshold(0.02, 3, 30)) == pytest.approx(0.02, rel=0.1)
 
 
+def test_closed_set_confidence_shares_out_the_likelihood():
+    law = Confidence(None, np.array([1.0, 10.0]), None, None, None, np.log([2, 1]), None)
+    assert law.probability(np.array([3.0, 1, 2]), 1, closed_set=True) == pytest.approx(8 / 14)
+
+
+def test_a_removed_speaker_is_gone_from_a_model_in_use(model):
+    identifier = Identifier.load(model)
+    before = identifier.identify(new_speech(1)).ranking
+    identifier.remove("voice01")
+    assert dict(identifier.identify(new_speech(1)).ranking) == pytest.approx(
+        dict(before[1:]), abs=1e-5
+    )
+
+
+def test_four_real_speakers_do_not_let_strangers_in(data, tmp_path):
+    rows = [
+        r | {"path": data / r["path"]}
+        for r in read_rows(data / "dev20.tsv")
+        if r["split"] == "train"
+    ]
+    own = [r for r in rows if r["speaker"] in ("1272", "1462", "174", "2035")]
+    identifier = Identifier.enrol(write_rows(tmp_path / "four.tsv", own[::4]))
+    strangers = [identifier.identify(r["path"]).speaker for r in rows[::6] if r not in own]
+    assert strangers.count(None) > 0.95 * len(strangers)
+    assert (
+        np.mean([identifier.identify(r["path"]).speaker == r["speaker"] for r in own[1::4]]) > 0.75
+    )
+
+
 def test_a_damaged_or_newer_model_is_refused(model, tmp_path):
     arrays, header = load_arrays(model)
     save_arrays(tmp_path / "newer", arrays, header | {"version": 2})
@@ -130,5 +159,5 @@ def test_a_model_of_format_1_still_gives_its_scores():
     found = Identifier.load(Path(__file__).parent / "stored/model-1.npz").identify(
         new_speech(2), closed_set=True
     )
-    scores = {"voice02": 0.722, "voice04": 0.142, "voice01": -0.308, "voice03": -0.36}
+    scores = {"voice02": 1.367, "voice04": 0.517, "voice01": -0.259, "voice03": -0.517}
     assert (found.speaker, dict(found.ranking)) == ("voice02", pytest.approx(scores, abs=0.005))

@@ -1,16 +1,24 @@
 """The robust system, its factor model and its augmentation, on synthetic voices."""
 
+import librosa
 import numpy as np
 import pytest
 import scipy.signal
-from scipy.stats import multivariate_normal
+from scipy.stats import multivariate_normal, zscore
 
 from idiophone.errors import InputError
 from idiophone.models.factor_analysis import PRIOR, FactorModel, principal_axes, train_factors
-from idiophone.signal.augmentation import augmented_pieces, augmented_samples
+from idiophone.signal.augmentation import (
+    augmented_pieces,
+    augmented_samples,
+    copy_counts,
+    derived_voices,
+)
+from idiophone.signal.denoising import denoised
+from idiophone.signal.layout import BANDS
 from idiophone.speech import Clip
 from idiophone.systems.augmented import fair_sample
-from idiophone.systems.robust import Robust
+from idiophone.systems.robust import VIEWS, Robust
 
 SYSTEM = Robust(copies=2, components=4, factors=5)
 
@@ -75,8 +83,43 @@ def test_copies_are_repeatable_and_the_same_as_audio_and_as_pieces():
     audio = augmented_samples(voice(0, 0), 2)
     assert audio.shape == (2, 48000)
     assert not np.allclose(audio[0], audio[1])
-    parts = [piece.samples() for piece in augmented_pieces(voice(0, 0), 2)]
-    np.testing.assert_array_equal(audio, [np.hstack(parts[::2]), np.hstack(parts[1::2])])
+    parts = [[piece.samples() for piece in own] for own in augmented_pieces(voice(0, 0), 3)]
+    np.testing.assert_array_equal(audio, np.hstack(parts)[:2])
+
+
+@pytest.mark.parametrize(("clips", "total", "most"), [(24, 120, 5), (48, 120, 3), (480, 120, 1)])
+def test_much_speech_gets_no_more_copies_in_all(clips, total, most):
+    counts = copy_counts([Clip.from_samples(np.zeros(160_000))] * clips, 5)
+    assert (sum(counts), max(counts), min(counts) >= most - 1) == (total, most, True)
+
+
+def test_a_derived_voice_has_another_pitch():
+    tone = Clip.from_samples(np.sin(np.arange(32000) * 2 * np.pi * 1000 / 16000))
+    sounds = [clip.samples() for (clip,) in derived_voices([[tone]], 9)]
+    pitches = [np.abs(np.fft.rfft(sound, 16000)).argmax() for sound in sounds]
+    assert pitches == pytest.approx([812.5, 1225, 900, 1112.5], abs=1)
+
+
+@pytest.mark.parametrize("band", ["wideband", "narrowband"])
+def test_denoising_by_hand_on_flat_spectra(band):
+    """Powers 1, 1, 1, 1 and 96 have noise 1 and mean 20. Subtracting twice the noise leaves 94."""
+    root = np.sqrt(BANDS[band].mel_bands)
+    cepstra = np.zeros((5, 41), np.float32)
+    cepstra[:, 0] = root * np.log([1, 1, 1, 1, 96])
+    found = denoised(cepstra, band)
+    expected = (np.array([0, 0, 0, 0, 94]) + 20 * 10**-1.5) / 96
+    np.testing.assert_allclose(np.exp(found[:, 0] / root), expected, rtol=1e-4)
+    np.testing.assert_allclose(found[:, 1:], 0, atol=1e-4)
+
+
+def test_a_view_holds_cepstra_slopes_and_context():
+    steps = np.random.default_rng(0).integers(-999, 999, (2, 30, 41), np.int16)
+    guide, features = VIEWS["denoised"].observe(steps)
+    x, times = steps[1] / 256, np.arange(30)
+    slopes = librosa.feature.delta(x, width=5, axis=0, mode="nearest")
+    around = [x[np.clip(times + step, 0, 29), :10] for step in (-6, 6)]
+    np.testing.assert_allclose(features, np.hstack([x, slopes[:, :20], *around]), atol=1e-5)
+    np.testing.assert_allclose(guide, zscore(np.hstack([x[:, :20], slopes[:, :4]])), atol=1e-4)
 
 
 def test_the_background_sample_is_shared_evenly():

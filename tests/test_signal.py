@@ -176,6 +176,10 @@ def test_noise_files_lose_their_digital_silence(tmp_path):
     assert len(noise_bank([tmp_path / "n.wav"])) == len(NOISE)
 
 
-def test_simulated_noise_does_not_fill_padding():
-    plain, padded = (simulate(np.pad(NOISE, (0, extra)), "a", SPEC, {}) for extra in (0, 48000))
-    assert len(Clip.from_samples(padded).live()) == pytest.approx(len(plain) // 160, abs=2)
+@pytest.mark.parametrize(
+    ("place", "frames", "kept"), [(0, 20, 0), (1, 20, 0), (0.5, 300, 0), (0.5, 20, 20)]
+)
+def test_simulated_noise_fills_a_gated_pause_but_not_padding(place, frames, kept):
+    padded = np.insert(NOISE, int(place * len(NOISE)), np.zeros(160 * frames))
+    heard = Clip.from_samples(simulate(padded, "a", SPEC, {}))
+    assert len(heard.live()) == pytest.approx(len(NOISE) // 160 + kept, abs=3)

@@ -24,6 +24,10 @@ SECONDS = (1.0, 3.0, 10.0)  # longer audio counts as the last
 TRIALS = (8, 6, 3)  # per speaker, at most
 LEAST_SPEAKERS = 6  # with two sessions each; fewer count as uncalibrated
 MOST_SPEAKERS = 60  # take part
+# A few speakers show too little of what strangers can score. These are the usual laws for each of
+# `SECONDS`, from LibriSpeech galleries of 4 to 26 speakers, among which they hardly differ.
+USUAL_MEANS, USUAL_DEVIATIONS = (0.40, 0.30, 0.25), (0.135, 0.10, 0.077)
+EQUAL_WEIGHT_SPEAKERS = 15  # whose own law counts as much as the usual one
 Speakers = Mapping[str, Sequence[Clip]]
 
 
@@ -35,9 +39,10 @@ class Confidence:
     gallery: np.ndarray
     means: np.ndarray
     deviations: np.ndarray
-    # Coefficients of the log-odds that the best speaker is right
-    closed_set: np.ndarray  # if the speaker is enrolled
-    open_set: np.ndarray  # if that is as likely as not
+    # The log-likelihood ratio that a unit of score is worth at 1 s, and its rise with log-length
+    slopes: np.ndarray
+    # Coefficients of the log-odds that the best speaker is right, if strangers are as common
+    open_set: np.ndarray
 
     def threshold(self, false_accept_rate: float, seconds: float, enrolled: int) -> float:
         """The score that an impostor's best passes at most this often, near or far."""
@@ -47,10 +52,12 @@ class Confidence:
         return float(np.interp(np.log(max(seconds, 0.01)), np.log(self.seconds), limits))
 
     def probability(self, scores: np.ndarray, seconds: float, closed_set: bool) -> float:
-        evidence = _evidence(scores[None], np.clip([seconds], 0.01, self.seconds[-1]))
-        return float(
-            sigmoid(log_odds(self.closed_set if closed_set else self.open_set, evidence))[0]
-        )
+        """That the best speaker is right."""
+        length = np.clip([seconds], 0.01, self.seconds[-1])
+        if closed_set:
+            slope = max(self.slopes[0] + self.slopes[1] * np.log(length[0]), 0)
+            return float(1 / np.exp(slope * (scores - scores.max())).sum())
+        return float(sigmoid(log_odds(self.open_set, _evidence(scores[None], length)))[0])
 
 
 def _evidence(scores: np.ndarray, seconds: np.ndarray) -> np.ndarray:
@@ -74,23 +81,33 @@ def learn_confidence(system: System, speakers: Speakers) -> Confidence:
     galleries = [names[::2], names[1::2]]
     if len(names) < 4:
         galleries = [[other for other in names if other != name] for name in names]
-    found = []
+    found, claims = [], []
+    usable = np.isin(owner, list(several)) | (not across)
     for gallery in progress(galleries, "calibrating"):
         enrolment = Enrolment.train(system, {name: divided[name][0] for name in gallery})
         scores = enrolment.score([clip for _, _, clip in trials]).sum(0)
         right = np.array(list(enrolment.speakers))[scores.argmax(1)] == owner
         found.append((_evidence(scores, seconds), right, np.isin(owner, gallery)))
+        true = np.array(list(enrolment.speakers)) == owner[:, None]
+        weight = np.log(seconds)[:, None] + np.zeros_like(scores)
+        claims.append(np.dstack([scores, scores * weight, weight, true])[usable].reshape(-1, 4))
     evidence, right, enrolled = (np.concatenate(column) for column in zip(*found, strict=True))
-    owner, far, seconds = (np.tile(column, len(galleries)) for column in (owner, far, seconds))
+    usable, far, seconds = (np.tile(column, len(galleries)) for column in (usable, far, seconds))
     lengths = np.unique(seconds)
     best = [[evidence[~enrolled & (far == f) & (seconds == s), 0] for s in lengths] for f in (0, 1)]
     means, deviations = (np.array([[*map(f, row)] for row in best]) for f in (np.mean, np.std))
+    means = _raised(means, np.interp(lengths, SECONDS, USUAL_MEANS), len(names))
+    deviations = _raised(deviations, np.interp(lengths, SECONDS, USUAL_DEVIATIONS), len(names))
     size = np.array(np.mean([*map(len, galleries)]))
-    usable = np.isin(owner, list(several)) | (not across)
-    closed, opened = (
-        fit_logistic(evidence[own], right[own]) for own in (usable & enrolled, usable)
-    )
-    return Confidence(np.array(across), lengths, size, means, deviations, closed, opened)
+    rows = np.vstack(claims)
+    slopes = fit_logistic(rows[:, :3], rows[:, 3] > 0, balanced=True)[:2]
+    open_set = fit_logistic(evidence[usable], right[usable])
+    return Confidence(np.array(across), lengths, size, means, deviations, slopes, open_set)
+
+
+def _raised(own: np.ndarray, usual: np.ndarray, speakers: int) -> np.ndarray:
+    """A value below the usual one moves towards it: the further, the fewer speakers gave it."""
+    return own + np.maximum(usual - own, 0) / (1 + (speakers / EQUAL_WEIGHT_SPEAKERS) ** 2)
 
 
 def _hold_out(clips: Sequence[Clip], by_session: bool) -> tuple[list[Clip], Clip]:

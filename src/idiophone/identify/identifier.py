@@ -91,8 +91,7 @@ class Identifier:
             raise InputError(f"'{name}' is not enrolled. {suggestion(name, self.speakers)}")
         if len(names) == len(self.speakers):
             raise InputError("That would leave no speaker. Delete the model file instead.")
-        for name in names:
-            del self.enrolment.speakers[name]
+        self.enrolment.remove(names)
 
     def identify(
         self,

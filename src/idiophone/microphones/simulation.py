@@ -10,7 +10,7 @@ from idiophone.signal import degradation
 from idiophone.signal.layout import HOP, SAMPLE_RATE
 from idiophone.storage import Arrays
 
-PADDING_SECONDS = 0.6
+LONGEST_PAUSE_SECONDS = 0.6
 
 
 def simulate(
@@ -42,12 +42,13 @@ def simulate(
 
 
 def _padding(samples: np.ndarray) -> np.ndarray:
-    """The first and end sample of each long digital silence.
+    """The first and end sample of each digital silence that is long, or at either end.
 
-    Filled with noise, it would mark the speakers whose files are padded. A shorter one is a gated
+    Filled with noise, it would mark the speakers whose files are padded. Any other is a gated
     pause, in which a room is still heard.
     """
     blocks = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
     flat = np.ptp(blocks, axis=1) <= 1e-6 * np.abs(samples).max()
     runs = np.flatnonzero(np.diff(flat, prepend=False, append=False)).reshape(-1, 2) * HOP
-    return runs[runs[:, 1] - runs[:, 0] >= PADDING_SECONDS * SAMPLE_RATE]
+    at_end = (runs[:, 0] == 0) | (runs[:, 1] == blocks.size)
+    return runs[at_end | (runs[:, 1] - runs[:, 0] >= LONGEST_PAUSE_SECONDS * SAMPLE_RATE)]

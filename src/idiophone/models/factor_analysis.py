@@ -10,13 +10,14 @@ and the sums F[c] of y matter. Each frame comes twice: as the `guide` that the m
 as the `features` that are summed.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg.lapack import sposv
+from scipy.linalg.blas import strsm, strsv
+from scipy.linalg.lapack import spotrf
 
 from idiophone.models.gaussians import Mixtures
 from idiophone.models.mixture_training import kmeans_start, refine, variance_floor
@@ -49,45 +50,41 @@ class FactorModel:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
-    def _gaussians(self) -> Mixtures:
-        return Mixtures(self.weights[:, None], self.means[:, None], self.variances[:, None])
+    def mixture(self) -> Mixtures:
+        return Mixtures(self.weights[None], self.means[None], self.variances[None])
 
     @cached_property
     def _products(self) -> np.ndarray:
         """U[c]' U[c], flattened."""
         return (self.loadings.mT @ self.loadings).reshape(len(self.weights), -1)
 
-    def posteriors(self, guide: np.ndarray) -> np.ndarray:
-        """Gaussians by frames."""
-        scores = np.ascontiguousarray(self._gaussians.log_likelihoods(guide).T)
-        scores -= scores.max(0)
-        np.exp(np.maximum(scores, -30, out=scores), out=scores)  # denormals are slow
-        scores /= scores.sum(0)
-        return scores
-
     def statistics(self, clips: Iterable[Observation]) -> tuple[np.ndarray, np.ndarray]:
         """N, clips by C; and F, clips by C by D."""
         each_count, each_sum = [], []
         for guide, features in clips:
-            shares = self.posteriors(guide)
+            shares = self.mixture.posteriors(guide)
             each_count.append(shares.sum(1))
             each_sum.append(shares @ features)
         counts = np.array(each_count, np.float32).reshape(-1, len(self.centres))
         sums = np.array(each_sum, np.float32).reshape(-1, *self.centres.shape)
-        for c, (centre, whitener) in enumerate(zip(self.centres, self.whiteners, strict=True)):
-            sums[:, c] = (sums[:, c] - counts[:, c, None] * centre) @ whitener
-        return counts, sums
+        sums -= counts[..., None] * self.centres
+        return counts, np.matmul(
+            sums, self.whiteners, np.empty_like(sums), axes=[(0, 2), (1, 2), (0, 2)]
+        )
 
-    def solve(self, counts: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """For each clip, (PRIOR I + U'NU)⁻¹ times its row of `right`."""
+    def roots(self, counts: np.ndarray) -> Iterator[np.ndarray]:
+        """For each clip, the lower triangle L with LL' = PRIOR I + U'NU."""
         rank = self.loadings.shape[2]
-        solved = np.empty_like(right)
         for first in range(0, len(counts), BLOCK_CLIPS):
             precisions = counts[first : first + BLOCK_CLIPS] @ self._products
             precisions[:, :: rank + 1] += PRIOR
-            for i, precision in enumerate(precisions.reshape(-1, rank, rank), first):
-                solved[i] = sposv(precision.T, right[i], lower=True, overwrite_a=True)[1]
-        return solved
+            for precision in precisions.reshape(-1, rank, rank):
+                yield spotrf(precision.T, lower=True, clean=False, overwrite_a=True)[0]
+
+    def nuisances(self, counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """Each clip's likeliest x."""
+        pairs = zip(self.roots(counts), self.project(sums), strict=True)
+        return np.array([strsv(r, strsv(r, p, lower=True), lower=True, trans=1) for r, p in pairs])
 
     def project(self, sums: np.ndarray) -> np.ndarray:
         """U'F, clips by R."""
@@ -105,15 +102,18 @@ class FactorModel:
         the best a. Leaving a free allows for rooms that blur all speakers alike.
         """
         speakers, components, _ = shifts.shape
-        overlaps = (shifts.swapaxes(0, 1) @ self.loadings).reshape(components, -1)
+        overlaps = (self.loadings.mT @ shifts.transpose(1, 2, 0)).reshape(components, -1)
         squares = (shifts**2).sum(2).T
 
         def score(counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
-            shared = (counts @ overlaps).reshape(len(counts), speakers, -1).mT
-            explained = self.solve(counts, shared)
-            b = sums.reshape(len(sums), -1) @ shifts.reshape(speakers, -1).T
-            b -= (self.project(sums)[:, None] @ explained)[:, 0]
-            q = counts @ squares - (shared * explained).sum(1)
+            b, q = sums.reshape(len(sums), -1) @ shifts.reshape(speakers, -1).T, counts @ squares
+            shared = (counts @ overlaps).reshape(len(counts), -1, speakers)
+            for i, (root, own) in enumerate(
+                zip(self.roots(counts), self.project(sums), strict=True)
+            ):
+                rows = strsm(1, root, shared[i].T, side=1, lower=True, trans_a=1, overwrite_b=True)
+                b[i] -= rows @ strsv(root, own, lower=True)
+                q[i] -= np.einsum("sr,sr->s", rows, rows)
             return b / np.sqrt(np.maximum(q * counts.sum(1, keepdims=True), 1e-6))
 
         return score
@@ -167,7 +167,7 @@ def _fit_gaussians(
     mixture = refine(kmeans_start(x, components, floor, rng), x, floor, MIXTURE_ITERATIONS)
     unset = np.empty(0)
     model = FactorModel(mixture.weights[0], mixture.means[0], mixture.variances[0], *[unset] * 3)
-    shares = model.posteriors(guide)
+    shares = mixture.posteriors(guide)
     counts = shares.sum(1) + 1e-3
     centres = shares @ features / counts[:, None]
     scatters = np.empty((components, features.shape[1], features.shape[1]))
@@ -194,7 +194,7 @@ def _fit_loadings(
     axes = principal_axes((residuals * scale).reshape(flat.shape), rank, rng)
     model = replace(model, loadings=axes.reshape(shape) * scale[..., None])
     for _ in range(REFITS):
-        x = model.solve(counts, model.project(residuals))
+        x = model.nuisances(counts, residuals)
         weighted = (x * np.sqrt(n)[:, None] for n in counts.T)
         moments = np.array([rows.T @ rows for rows in weighted])
         moments += (0.05 * moments.diagonal(0, 1, 2).mean() + 1e-6) * np.eye(rank)

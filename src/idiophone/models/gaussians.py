@@ -72,6 +72,11 @@ class Mixtures:
         x = np.ascontiguousarray(x, np.float32)
         return _log_likelihoods(x, *self._linear, len(self))
 
+    def posteriors(self, x: np.ndarray) -> np.ndarray:
+        """Gaussians by frames: how a single mixture shares out each frame."""
+        centre, coefficients = self._linear
+        return _posteriors(np.ascontiguousarray(x, np.float32), centre, coefficients)
+
     def statistics(self, x: np.ndarray, occupancy: np.ndarray | None = None) -> "Statistics":
         """The E-step. `occupancy`, frames by mixtures, weights the frames; by default all are 1."""
         centre, coefficients = self._linear
@@ -146,6 +151,10 @@ def _sum_components(scores: np.ndarray, total: np.ndarray, summed: np.ndarray) -
     `scores` is left holding each Gaussian's density relative to the best, and `summed` their sum.
     """
     components, count = scores.shape
+    if components == 1:
+        for i in range(count):
+            total[i], scores[0, i], summed[i] = scores[0, i], 1, 1
+        return
     # The running maximum alternates between two arrays and ends in `total`: updating it in
     # place compiles to masked stores, which are five times slower on some processors.
     new, old = (total, summed) if components % 2 == 0 else (summed, total)
@@ -203,6 +212,20 @@ def _log_likelihoods(
             for t in range(len(block)):
                 for m in range(min(step, mixtures - first)):
                     rows[t, np.uintp(first + m)] = total[m, t]
+    return out
+
+
+@kernel
+def _posteriors(x: np.ndarray, centre: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    out = np.empty((coefficients.shape[1], len(x)), np.float32)
+    frame_room, room = _make_room(coefficients)
+    for start in range(0, len(x), BLOCK_FRAMES):
+        block = x[start : start + BLOCK_FRAMES]
+        shares, _, summed = _score_block(_expand(block, centre, frame_room), coefficients[0], room)
+        for c in range(len(out)):
+            row = out[c, start:]
+            for t in range(len(block)):
+                row[t] = shares[c, t] / summed[0, t]
     return out
 
 

@@ -6,7 +6,7 @@ synthetic ones. The draws are seeded by the clip's length and the shape of its w
 a name or by the order of work.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 
@@ -14,11 +14,13 @@ import numpy as np
 import scipy.fft
 
 from idiophone.seeds import generator
-from idiophone.signal.layout import HOP, SAMPLE_RATE
-from idiophone.speech import Clip, join_and_cut
+from idiophone.signal.audio import resample
+from idiophone.signal.layout import FRAME_RATE, HOP, SAMPLE_RATE
+from idiophone.speech import Clip, first_seconds, join_and_cut
 
 PIECE_FRAMES = 256  # at most
 SIZE = PIECE_FRAMES * HOP
+COPY_SECONDS = 240  # with more speech than this, a speaker gets no more copies in all
 BANK = 256  # rooms, and noises
 RT60_SECONDS = (0.2, 1.2)
 DIRECT_DB = (-12.0, 8.0)  # direct sound over reverberation
@@ -26,6 +28,8 @@ SNR_DB = (3.0, 25.0)
 MICROPHONE_DB = 2.0  # standard deviation of a microphone's response
 DRY_SHARE = 0.2  # of the copies have a microphone but no room, and little noise
 DRY_SNR_DB = (15.0, 50.0)
+FALSE_RATES = (13_000, 19_600, 14_400, 17_800)  # speech played at one of these has another voice
+VOICE_SECONDS = 25
 
 
 def pieces(clip: Clip) -> list[Clip]:
@@ -34,17 +38,35 @@ def pieces(clip: Clip) -> list[Clip]:
     return [Clip(parts, clip.band, clip.session) for parts in join_and_cut(clip.parts, lengths)]
 
 
-def augmented_pieces(clip: Clip, copies: int) -> Iterator[Clip]:
-    """`copies` degraded versions of each piece of the clip, as clips in memory."""
-    for versions in _degraded(clip.samples(), copies):
-        for samples in versions:
-            yield Clip.from_samples(samples, clip.band)
+def copy_counts(clips: Sequence[Clip], copies: int) -> list[int]:
+    """How many copies each of a speaker's clips gets: fewer, where there is much speech."""
+    share = min(1, COPY_SECONDS * FRAME_RATE / max(sum(clip.length for clip in clips), 1))
+    return np.diff(np.ceil(np.arange(len(clips) + 1) * (share * copies))).astype(int).tolist()
+
+
+def augmented_pieces(clip: Clip, copies: int) -> Iterator[list[Clip]]:
+    """For each piece of the clip, its degraded versions. More `copies` only add to them."""
+    for versions in _degraded(clip.samples(), copies) if copies else ():
+        yield [Clip.from_samples(samples, clip.band) for samples in versions]
 
 
 def augmented_samples(clip: Clip, copies: int) -> np.ndarray:
     """Copies by samples at 16 kHz: the audio of `augmented_pieces`, joined up again."""
     empty = np.zeros((copies, 0), np.float32)
     return np.hstack([empty, *_degraded(clip.samples(), copies)])
+
+
+def derived_voices(speakers: Sequence[Sequence[Clip]], count: int) -> Iterator[list[Clip]]:
+    """Up to `count` more speakers, with longer or shorter vocal tracts than the real ones."""
+    for number in range(min(count, len(FALSE_RATES) * len(speakers))):
+        turn, place = divmod(number, len(speakers))
+        clips, rate = speakers[place], FALSE_RATES[(turn + place) % len(FALSE_RATES)]
+        first = turn * len(clips) // len(FALSE_RATES)
+        yield [
+            Clip.from_samples(resample(clip.samples(), rate), clip.band)
+            for clip in first_seconds([*clips[first:], *clips[:first]], VOICE_SECONDS)
+            if len(clip.live()) > 1
+        ]
 
 
 def _bounds(frames: int) -> np.ndarray:

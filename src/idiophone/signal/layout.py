@@ -29,6 +29,7 @@ ZERO_CROSSINGS = 14  # per sample
 LPCC = slice(15, 28)  # c1 to c13
 FINE = slice(28, 56)  # c13 to c40, from mel bands half as wide
 WIDTH = 56
+CEPSTRA = 41  # in MFCC and FINE together
 
 # The power of a frame that touches digital silence. No system sees such a frame.
 DEAD = -1000.0

@@ -1,20 +1,32 @@
 """What the systems that enrol on augmented speech share."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
 from annotated_types import Interval
 
 from idiophone.errors import InputError
-from idiophone.signal.augmentation import PIECE_FRAMES, augmented_pieces, pieces
+from idiophone.progress import progress
+from idiophone.signal.augmentation import (
+    PIECE_FRAMES,
+    augmented_pieces,
+    copy_counts,
+    derived_voices,
+    pieces,
+)
 from idiophone.signal.layout import POWER
 from idiophone.speech import Clip
 from idiophone.storage import Arrays
 from idiophone.systems.base import System
 
-BACKGROUND_PIECES = 8000  # copies included; this bounds the background's memory and time
+BACKGROUND_PIECES = 10_000  # copies included; this bounds the background's memory and time
+BACKGROUND_COPIES = 3  # once that bound binds: more pieces then gain more than more copies do
+BLOCK_FRAMES, BLOCK_CLIPS = 200_000, 256  # are scored together, at most
+
+
+Versions = list[list[Any]]  # what was heard of a clip's pieces, then of each copy of them
 
 
 class Heard(NamedTuple):
@@ -22,6 +34,10 @@ class Heard(NamedTuple):
 
     own: list[Any]
     copies: list[Any]
+
+    @classmethod
+    def of(cls, versions: Versions, copies: int) -> "Heard":
+        return cls(versions[0], [piece for own in versions[1 : copies + 1] for piece in own])
 
     @classmethod
     def join(cls, parts: Sequence["Heard"]) -> "Heard":
@@ -36,7 +52,9 @@ class Heard(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class AugmentedSystem(System):
-    """Training speech is cut into pieces, and each is heard as it is and as `copies` copies."""
+    """Training speech is cut into pieces, and each is heard as it is and as up to `copies` copies."""
+
+    least_voices: ClassVar[int] = 0  # in the background; derived ones make up the number
 
     copies: Annotated[int, Interval(ge=0, le=32)] = 5
 
@@ -56,31 +74,64 @@ class AugmentedSystem(System):
         return self._background(speakers)[0]
 
     def enrol(self, background: Arrays, clips: Sequence[Clip]) -> Arrays:
-        return self.learn_speaker(background, map(self._hear_all, clips))
+        return self._enrol(background, clips, {})
 
     def train(self, speakers: Mapping[str, Sequence[Clip]]) -> tuple[Arrays, list[Arrays]]:
         background, heard = self._background(speakers)
-        return background, [
-            self.learn_speaker(background, (heard.get(c) or self._hear_all(c) for c in clips))
-            for clips in speakers.values()
-        ]
+        each = progress(speakers.values(), "enrolling")
+        return background, [self._enrol(background, clips, heard) for clips in each]
 
-    def _hear_all(self, clip: Clip) -> Heard:
-        def hear(versions: Iterable[Clip]) -> list[Any]:
-            return [self.hear(piece) for piece in versions if len(piece.frames())]
+    def _enrol(
+        self, background: Arrays, clips: Sequence[Clip], heard: dict[Clip, Versions]
+    ) -> Arrays:
+        counts = zip(clips, copy_counts(clips, self.copies), strict=True)
+        return self.learn_speaker(
+            background, (Heard.of(heard.pop(c, None) or self._versions(c, n), n) for c, n in counts)
+        )
 
-        return Heard(hear(pieces(clip)), hear(augmented_pieces(clip, self.copies)))
+    def _versions(self, clip: Clip, copies: int) -> Versions:
+        def hear(own: Iterable[Clip]) -> list[Any]:
+            return [self.hear(piece) for piece in own if len(piece.frames())]
+
+        return [*map(hear, [pieces(clip), *zip(*augmented_pieces(clip, copies), strict=True)])]
 
     def _background(
         self, speakers: Mapping[str, Sequence[Clip]]
-    ) -> tuple[Arrays, dict[Clip, Heard]]:
-        chosen = fair_sample(list(speakers.values()), BACKGROUND_PIECES // (self.copies + 1))
-        heard = {clip: self._hear_all(clip) for clips in chosen for clip in clips}
-        joined = (Heard.join([heard[clip] for clip in clips]) for clips in chosen)
-        groups = [group for group in joined if group.own]
-        if not groups:
+    ) -> tuple[Arrays, dict[Clip, Versions]]:
+        """The background, and what it heard that the speakers' own models can use again."""
+        needed = {
+            clip: count
+            for clips in speakers.values()
+            for clip, count in zip(clips, copy_counts(clips, self.copies), strict=True)
+        }
+        room = BACKGROUND_PIECES * PIECE_FRAMES // max(sum(clip.length for clip in needed), 1)
+        copies = min(self.copies, max(BACKGROUND_COPIES, room - 1))
+        chosen = fair_sample(list(speakers.values()), BACKGROUND_PIECES // (copies + 1))
+        heard = {
+            clip: self._versions(clip, max(copies, needed[clip]))
+            for clips in progress(chosen, "augmenting")
+            for clip in clips
+        }
+        voices = [[heard[clip] for clip in clips] for clips in chosen]
+        for clips in derived_voices(chosen, self.least_voices - len(chosen)):
+            voices.append([self._versions(clip, copies) for clip in clips])
+        joined = (Heard.join([Heard.of(clip, copies) for clip in voice]) for voice in voices)
+        if not (groups := [group for group in joined if group.own]):
             raise InputError("The training speech is all digital silence. Check the recordings.")
         return self.learn_background(groups), heard
+
+
+def blocks(clips: Sequence[Clip], label: str) -> Iterator[list[Clip]]:
+    """The clips in order, a bounded amount of speech at a time."""
+    block: list[Clip] = []
+    frames = 0
+    for clip in progress(clips, label) if len(clips) > 1 else clips:
+        if len(block) == BLOCK_CLIPS or frames >= BLOCK_FRAMES:
+            yield block
+            block, frames = [], 0
+        block.append(clip)
+        frames += clip.length
+    yield block
 
 
 def fair_sample(speakers: Sequence[Sequence[Clip]], most_pieces: int) -> list[list[Clip]]:

@@ -1,7 +1,8 @@
 """What every system offers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, ClassVar
 
 import numpy as np
@@ -9,6 +10,8 @@ from annotated_types import Gt
 
 from idiophone.speech import Clip
 from idiophone.storage import Arrays
+
+Scorer = Callable[[Sequence[Clip]], np.ndarray]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +43,10 @@ class System:
     ) -> np.ndarray:
         """Streams by clips by speakers; higher is likelier. No clip affects another's scores."""
         raise NotImplementedError
+
+    def scorer(self, background: Arrays, speakers: Sequence[Arrays]) -> Scorer:
+        """`score` for these models. Override this to prepare them once for many calls."""
+        return partial(self.score, background, speakers)
 
     def train(self, speakers: Mapping[str, Sequence[Clip]]) -> tuple[Arrays, list[Arrays]]:
         """The background and every speaker's model. Override this to share work between them."""

@@ -52,10 +52,10 @@ class Embedding(System):
         vectors = [*map(self.embed, clips)]
         lengths = [clip.length for clip in clips]
         if self.copies:
-            from idiophone.signal.augmentation import augmented_samples
+            from idiophone.signal.augmentation import augmented_samples, copy_counts
 
-            for clip in clips:
-                for samples in augmented_samples(clip, self.copies):
+            for clip, copies in zip(clips, copy_counts(clips, self.copies), strict=True):
+                for samples in augmented_samples(clip, copies):
                     vectors.append(self._unit(Clip.from_samples(samples, clip.band).samples()))
                     lengths.append(clip.length)
         mean = np.array(lengths) @ self._stack(vectors)

@@ -1,14 +1,14 @@
 """A system together with the speakers that it has enrolled."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from idiophone.errors import InputError
 from idiophone.speech import Clip
 from idiophone.storage import Arrays, nest, unnest
-from idiophone.systems.base import System
+from idiophone.systems.base import Scorer, System
 
 
 @dataclass
@@ -16,6 +16,7 @@ class Enrolment:
     system: System
     background: Arrays
     speakers: dict[str, Arrays]
+    _scorer: Scorer | None = field(default=None, init=False, repr=False)
 
     @classmethod
     def train(cls, system: System, speakers: Mapping[str, Sequence[Clip]]) -> "Enrolment":
@@ -28,13 +29,19 @@ class Enrolment:
         """Enrol more speakers on the same background."""
         _require_speech(speakers)
         new = {name: self.system.enrol(self.background, clips) for name, clips in speakers.items()}
-        self.speakers = dict(sorted((self.speakers | new).items()))
+        self.speakers, self._scorer = dict(sorted((self.speakers | new).items())), None
+
+    def remove(self, names: Collection[str]) -> None:
+        self.speakers = {name: own for name, own in self.speakers.items() if name not in names}
+        self._scorer = None
 
     def score(self, clips: Sequence[Clip]) -> np.ndarray:
         """Streams by clips by speakers."""
         if not clips:
             return np.zeros((len(self.system.streams()), 0, len(self.speakers)), np.float32)
-        return self.system.score(self.background, list(self.speakers.values()), clips)
+        if not self._scorer:
+            self._scorer = self.system.scorer(self.background, list(self.speakers.values()))
+        return self._scorer(clips)
 
     @classmethod
     def from_arrays(cls, system: System, arrays: Arrays, names: Sequence[str]) -> "Enrolment":

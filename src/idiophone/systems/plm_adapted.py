@@ -9,12 +9,12 @@ import scipy.sparse
 from annotated_types import Interval
 from scipy.sparse.linalg import aslinearoperator
 
-from idiophone.models.factor_analysis import BLOCK_CLIPS, principal_axes
+from idiophone.models.factor_analysis import principal_axes
 from idiophone.models.phone_events import CELLS, count_events
 from idiophone.seeds import generator
 from idiophone.speech import Clip
 from idiophone.storage import Arrays
-from idiophone.systems.augmented import AugmentedSystem, Heard
+from idiophone.systems.augmented import AugmentedSystem, Heard, blocks
 from idiophone.systems.phone_strings import PhoneStringSystem
 
 Events = tuple[np.ndarray, np.ndarray]
@@ -72,27 +72,26 @@ class PlmAdapted(AugmentedSystem, PhoneStringSystem):
         centres = background["centres"]
         directions = np.stack([speaker["directions"] for speaker in speakers], axis=2)
         offsets = (BLENDS @ centres)[:, None] @ directions
-        scores = np.zeros((len(clips), len(speakers)), np.float32)
-        for first in range(0, len(clips), BLOCK_CLIPS):
-            block = slice(first, first + BLOCK_CLIPS)
-            heard = [count_events(row) for row in zip(*self.strings(clips[block]), strict=True)]
+        scores = []
+        for block in blocks(clips, "scoring"):
+            heard = [count_events(row) for row in zip(*self.strings(block), strict=True)]
             vectors = _vectors(heard, background["weights"])
             near, far = (
                 vectors @ d - offset for d, offset in zip(directions, offsets, strict=True)
             )
             has_events = np.diff(vectors.indptr)[:, None] > 0
-            scores[block] = has_events * (far + _nearness(vectors, centres) * (near - far))
-        return scores[None]
+            scores.append(has_events * (far + _nearness(vectors, centres) * (near - far)))
+        return np.vstack(scores)[None]
 
 
 def _means(clips: Iterable[Heard], weights: np.ndarray) -> np.ndarray:
     """The mean vector of the pieces, and of their copies; with no copies, the pieces stand in."""
     totals, counts = np.zeros((2, CELLS), np.float32), np.zeros((2, 1), np.float32)
     for heard in clips:
-        for kind, pieces in enumerate((heard.own, heard.copies or heard.own)):
+        for kind, pieces in enumerate(heard):
             totals[kind] += _vectors(pieces, weights).sum(0)
             counts[kind] += len(pieces)
-    return totals / np.maximum(counts, 1)
+    return (totals / np.maximum(counts, 1))[[0, int(counts[1, 0] > 0)]]
 
 
 def _nearness(vectors: scipy.sparse.csr_array, centres: np.ndarray) -> np.ndarray:

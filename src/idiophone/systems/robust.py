@@ -7,55 +7,77 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from annotated_types import Interval
 
-from idiophone.models.factor_analysis import BLOCK_CLIPS, FactorModel, Observation, train_factors
+from idiophone.jit import kernel
+from idiophone.models.factor_analysis import FactorModel, Observation, train_factors
 from idiophone.seeds import generator
+from idiophone.signal.denoising import denoised
 from idiophone.signal.dynamics import deltas, standardise
-from idiophone.signal.layout import FINE, MFCC
+from idiophone.signal.layout import CEPSTRA, FINE, MFCC
 from idiophone.speech import Clip
 from idiophone.storage import Arrays, nest, unnest
-from idiophone.systems.augmented import AugmentedSystem, Heard
+from idiophone.systems.augmented import AugmentedSystem, Heard, blocks
+from idiophone.systems.base import Scorer
 
-GUIDE_CEPSTRA = 13
 DELTA_CEPSTRA = 20
 CONTEXT_FRAMES = 6
+STEP = 1 / 256  # cepstra are kept as 16-bit multiples of this, which halves their memory
 RELEVANCE = 16  # the frames of original speech that the background counts for in each Gaussian
 # How much a speaker's own pieces and their copies weigh in the near model, and in the far one.
 BLENDS = np.array([[3 / 4, 1 / 4], [1 / 6, 5 / 6]])
-NEAR_EXCESS = 0.5  # wrong speakers score this much higher near than far; it is divided out
-NEARNESS_PIECES = 1000  # of each kind
+NEAR_EXCESS = 0.35  # wrong speakers score this much higher near than far; it is divided out
+NEARNESS_PIECES = 500  # of each kind
 
 
 class View(NamedTuple):
-    """One way to normalise a clip's cepstra. The level is always removed."""
+    """One way to see a clip. What is `standard` has zero mean and unit variance over it."""
 
     weight: float  # in the total score
-    cepstra: int
-    standard_guide: bool  # whether the guide has zero mean and unit variance
-    standard_features: bool
+    denoised: bool
+    guide: tuple[int, int]  # its cepstra and slopes
+    cepstra: int = CEPSTRA
     context: int = 0  # cepstra added from `CONTEXT_FRAMES` before and after
+    standard_guide: bool = True
+    standard_features: bool = False
 
-    def observe(self, cepstra: np.ndarray) -> Observation:
-        x = cepstra[:, : self.cepstra].copy()
-        if self.standard_features:
-            x = standardise(x)
-        elif len(x):
-            x[:, 0] -= x[:, 0].mean()
-        slopes = deltas(x)
-        guide = np.hstack([x[:, :GUIDE_CEPSTRA], slopes[:, :GUIDE_CEPSTRA]])
-        times = np.arange(len(x))
-        around = [
-            x[:, : self.context].take(times + step, axis=0, mode="clip")
-            for step in (-CONTEXT_FRAMES, CONTEXT_FRAMES)
-        ]
-        features = np.hstack([x, slopes[:, :DELTA_CEPSTRA], *around])
-        return standardise(guide) if self.standard_guide else guide, features
+    def observe(self, heard: np.ndarray) -> Observation:
+        """From what `Robust.hear` gives."""
+        guide, x = _stack(heard[int(self.denoised)], self.cepstra, self.context, *self.guide)
+        guide = standardise(guide) if self.standard_guide else guide
+        return guide, standardise(x) if self.standard_features else x
 
 
 VIEWS = {
-    "detail": View(0.37, 41, standard_guide=True, standard_features=False, context=10),
-    "standard": View(0.37, 24, standard_guide=True, standard_features=True),
-    "raw": View(0.26, 32, standard_guide=False, standard_features=False),
+    "detail": View(2 / 9, denoised=False, guide=(13, 13), context=10),
+    "harmonics": View(2 / 9, denoised=False, guide=(30, 1)),
+    "denoised": View(2 / 9, denoised=True, guide=(20, 4), context=10),
+    "standard": View(2 / 9, denoised=True, guide=(13, 13), cepstra=24, standard_features=True),
+    "raw": View(1 / 9, denoised=False, guide=(13, 13), cepstra=32, standard_guide=False),
 }
+
+
+@kernel
+def _stack(
+    steps: np.ndarray, cepstra: int, context: int, guide_cepstra: int, guide_slopes: int
+) -> Observation:
+    """Cepstra and slopes for the guide; cepstra, slopes and context for the features."""
+    count, size = len(steps), np.float32(STEP)
+    guide = np.empty((count, guide_cepstra + guide_slopes), np.float32)
+    x = np.empty((count, cepstra + DELTA_CEPSTRA + 2 * context), np.float32)
+    slopes = deltas(steps)
+    for t in range(count):
+        before, after = max(t - CONTEXT_FRAMES, 0), min(t + CONTEXT_FRAMES, count - 1)
+        for i in range(cepstra):
+            x[t, i] = steps[t, i] * size
+        for i in range(DELTA_CEPSTRA):
+            x[t, np.uintp(cepstra + i)] = slopes[t, i] * size
+        for i in range(context):
+            x[t, np.uintp(cepstra + DELTA_CEPSTRA + i)] = steps[before, i] * size
+            x[t, np.uintp(cepstra + DELTA_CEPSTRA + context + i)] = steps[after, i] * size
+        for i in range(guide_cepstra):
+            guide[t, i] = x[t, i]
+        for i in range(guide_slopes):
+            guide[t, np.uintp(guide_cepstra + i)] = x[t, np.uintp(cepstra + i)]
+    return guide, x
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,12 +87,18 @@ class Robust(AugmentedSystem):
     A speaker has a near model and a far one. The Gaussians that a clip falls in weigh their scores.
     """
 
-    components: Annotated[int, Interval(ge=1, le=256)] = 64
+    least_voices = 24  # with few, a stranger is always much like one of them
+
+    components: Annotated[int, Interval(ge=1, le=256)] = 32
     factors: Annotated[int, Interval(ge=1, le=300)] = 100
 
     def hear(self, piece: Clip) -> np.ndarray:
+        """Plain and denoised cepstra without their level, in units of `STEP`."""
         frames = piece.frames()
-        return np.hstack([frames[:, MFCC], frames[:, FINE]])
+        plain = np.hstack([frames[:, MFCC], frames[:, FINE]])
+        both = np.stack([plain, denoised(plain, piece.band)])
+        both[..., 0] -= both[..., 0].sum(1, keepdims=True) / max(len(frames), 1)
+        return np.clip(np.rint(both / STEP), -32767, 32767).astype(np.int16)
 
     def learn_background(self, speakers: Sequence[Heard]) -> Arrays:
         arrays: Arrays = {}
@@ -79,55 +107,66 @@ class Robust(AugmentedSystem):
             rng = generator("robust", name)
             model = train_factors(pieces, view.observe, self.components, self.factors, rng)
             arrays |= nest(name, model.to_arrays())
-        return arrays | {"nearness": _nearness(_models(arrays)["raw"], Heard.join(speakers))}
+        return arrays | {"nearness": _nearness(_models(arrays), Heard.join(speakers))}
 
     def learn_speaker(self, background: Arrays, clips: Iterable[Heard]) -> Arrays:
         models = _models(background)
         counts = {name: np.zeros((2, len(model.centres), 1)) for name, model in models.items()}
         sums = {name: np.zeros((2, *model.centres.shape)) for name, model in models.items()}
         for heard in clips:
-            own = len(heard.own)
-            shares = np.repeat(BLENDS / [1, max(self.copies, 1)], [own, len(heard.copies)], axis=1)
+            kinds = np.eye(2, dtype=np.float32).repeat([*map(len, heard)], axis=1)
             for name, model in models.items():
                 n, f = model.statistics(map(VIEWS[name].observe, heard.all))
-                counts[name] += (shares @ n)[..., None]
-                sums[name] += np.tensordot(shares, f, 1)
+                counts[name] += (kinds @ n)[..., None]
+                sums[name] += np.tensordot(kinds, f, 1)
+        frames = np.maximum(counts["raw"].sum((1, 2)), 1)
+        shares = BLENDS * frames[0] / frames  # all copies together count as the speech once
         return {
-            name: (sums[name] / (counts[name] + RELEVANCE)).astype(np.float32) for name in VIEWS
+            name: np.divide(
+                np.tensordot(shares, sums[name], 1),
+                np.tensordot(shares, counts[name], 1) + RELEVANCE,
+                dtype=np.float32,
+            )
+            for name in VIEWS
         }
 
     def score(
         self, background: Arrays, speakers: Sequence[Arrays], clips: Sequence[Clip]
     ) -> np.ndarray:
+        return self.scorer(background, speakers)(clips)
+
+    def scorer(self, background: Arrays, speakers: Sequence[Arrays]) -> Scorer:
         models = _models(background)
         scorers = {
             name: model.scorer(np.concatenate([speaker[name] for speaker in speakers]))
             for name, model in models.items()
         }
-        scores = np.zeros((len(clips), len(speakers)), np.float32)
-        for first in range(0, len(clips), BLOCK_CLIPS):
-            heard = [self.hear(clip) for clip in clips[first : first + BLOCK_CLIPS]]
+
+        def score_block(clips: Sequence[Clip]) -> np.ndarray:
+            heard = [*map(self.hear, clips)]
             seen = {
                 name: models[name].statistics(map(VIEWS[name].observe, heard)) for name in VIEWS
             }
             both = np.sum([VIEWS[name].weight * scorers[name](*seen[name]) for name in VIEWS], 0)
-            near, far, counts = both[:, ::2], both[:, 1::2], seen["raw"][0]
+            near, far = both[:, ::2], both[:, 1::2]
+            counts = np.hstack([seen[name][0] for name in VIEWS])
             nearness = np.clip(counts @ background["nearness"] / np.maximum(counts.sum(1), 1), 0, 1)
-            blended = far + nearness[:, None] * (near - far)
-            scores[first : first + BLOCK_CLIPS] = blended / (1 + NEAR_EXCESS * nearness[:, None])
-        return scores[None]
+            return (far + nearness[:, None] * (near - far)) / (1 + NEAR_EXCESS * nearness[:, None])
+
+        return lambda clips: np.vstack([*map(score_block, blocks(clips, "scoring"))])[None]
 
 
 def _models(background: Arrays) -> dict[str, FactorModel]:
     return {name: FactorModel(**unnest(name, background)) for name in VIEWS}
 
 
-def _nearness(model: FactorModel, heard: Heard) -> np.ndarray:
+def _nearness(models: dict[str, FactorModel], heard: Heard) -> np.ndarray:
     """A value for each Gaussian, whose mean is 1 over the training speech and 0 over its copies."""
 
     def occupancy(pieces: list[np.ndarray]) -> np.ndarray:
         sample = pieces[:: 1 + len(pieces) // NEARNESS_PIECES]
-        counts = model.statistics(map(VIEWS["raw"].observe, sample))[0].sum(0) + 1
+        each = (models[name].statistics(map(VIEWS[name].observe, sample))[0] for name in VIEWS)
+        counts = np.hstack([own.sum(0) + 1 for own in each])
         return counts / counts.sum()
 
     near, far = occupancy(heard.own), occupancy(heard.copies or heard.own)

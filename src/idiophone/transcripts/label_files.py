@@ -28,7 +28,7 @@ def read_textgrid(path: Path, speaker: str = "") -> list[Label]:
 
     text = read_text(path) + "\n"  # else praatio drops the last interval
     try:
-        tiers = parseTextgridStr(text, includeEmptyIntervals=False)["tiers"]
+        tiers = parseTextgridStr(text, includeEmptyIntervals=True)["tiers"]
         own = [
             t
             for t in tiers
@@ -40,7 +40,12 @@ def read_textgrid(path: Path, speaker: str = "") -> list[Label]:
             (str(name), str(start), str(end))
             for tier in own
             for start, end, name in tier["entries"]
+            if str(name).strip()
         ]
+        for tier in own:  # its name is followed by its start, its end and its number of intervals
+            stated = re.search(rf'"{re.escape(tier["name"])}"(?:[^"\n]*\n+){{3}}[^"\d]*(\d+)', text)
+            if stated and int(stated[1]) > len(tier["entries"]):
+                raise ValueError
     except Exception:  # praatio fails in many ways
         raise InputError(
             f"{path} is not a whole TextGrid. Save it from Praat as a text file."
