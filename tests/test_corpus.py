@@ -7,6 +7,9 @@ from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
+import soundfile
+import yaml
+from helpers import REPOSITORY, demo_audio, demo_rows, read_rows, snakemake
 from hypothesis import example, given
 from hypothesis import strategies as st
 
@@ -176,9 +179,11 @@ def publisher(tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     monkeypatch.setattr(download, "PUBLISHER", f"http://127.0.0.1:{server.server_port}")
 
-    def publish(name):
+    def publish(name, folder=None):
         with tarfile.open(tmp_path / "dev-clean.tar.gz", "w:gz") as archive:
-            archive.addfile(tarfile.TarInfo(name), io.BytesIO())
+            archive.add(folder, name) if folder else archive.addfile(
+                tarfile.TarInfo(name), io.BytesIO()
+            )
         monkeypatch.setitem(
             download.MD5,
             "dev-clean",
@@ -204,3 +209,23 @@ def test_download_is_verified_and_unpacked_safely(tmp_path, publisher, monkeypat
     assert summary(fetch(), "speaker") == [("19",)]
     (tmp_path / "dev-clean.tar.gz").unlink()
     assert fetch().is_dir()
+
+
+def test_the_librispeech_config_downloads_and_runs(tmp_path, publisher):
+    for number, row in enumerate(demo_rows(3)):
+        speaker, chapter = row["speaker"][-1], row["session"][-1]
+        (folder := tmp_path / "subset" / speaker / chapter).mkdir(parents=True, exist_ok=True)
+        path = folder / f"{speaker}-{chapter}-{number:04}.flac"
+        soundfile.write(path, demo_audio(row["path"]), 16000)
+    publisher("LibriSpeech/dev-clean", tmp_path / "subset")
+    (tmp_path / "Snakefile").write_text(
+        "from idiophone.corpus import download\n"
+        f"download.PUBLISHER, download.MD5 = {download.PUBLISHER!r}, {download.MD5!r}\n"
+        f"include: {str(REPOSITORY / 'Snakefile')!r}\n"
+    )
+    config = yaml.safe_load((REPOSITORY / "config/librispeech.yaml").read_text())
+    target = "results/conditions/gmm/close/dis2/accuracy.tsv"
+    snakemake(tmp_path / "run", config, target, snakefile=tmp_path / "Snakefile")
+    assert {
+        (r["speakers_tested"], r["protocol"]) for r in read_rows(tmp_path / "run" / target)
+    } == {("3", "cross-session")}

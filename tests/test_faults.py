@@ -7,7 +7,9 @@ import signal
 import subprocess
 import time
 
+import numpy as np
 import pytest
+import soundfile
 from helpers import command, small_corpus, snakemake, write_rows
 
 pytestmark = pytest.mark.slow
@@ -77,6 +79,14 @@ def test_each_changed_setting_gives_what_a_fresh_run_gives(tmp_path, config):
             for w in r["text"].lower().strip(".").replace(",", "").split()
         )
     )
+    for row in rows[1:]:  # two channels on each of two microphones, one of which stops early
+        samples = soundfile.read(tmp_path / "more" / row["path"])[0]
+        (folder := tmp_path / "tree" / row["speaker"] / row["session"]).mkdir(
+            parents=True, exist_ok=True
+        )
+        for mic, end in (("a", None), ("b", -4000 * int(row["utterance"][-1]))):
+            both = np.c_[samples, np.r_[0, np.diff(samples)]][:end]
+            soundfile.write(folder / f"{mic}_{row['utterance']}.wav", both, 16000)
     far = {"name": "far", "snr_db": 0}
     steps = [
         {"test_seconds": [2, 1], "shards": 1},
@@ -101,6 +111,11 @@ def test_each_changed_setting_gives_what_a_fresh_run_gives(tmp_path, config):
             "systems": ["phone-hmm"],
         },
         {"transcripts": {"lexicon": str(tmp_path / "lexicon")}},
+        {"corpus": str(tmp_path / "tree"), "channel": 0, "systems": [SMALL], "train_mics": []}
+        | {"pattern": "{speaker}/{session}/a_*.wav", "distances_m": {}, "transcripts": {}},
+        {"channel": 1},
+        {"pattern": "{speaker}/{session}/{mic}_{utterance}.wav", "parallel_tolerance_seconds": 1},
+        {"parallel_tolerance_seconds": 0.6},
     ]
     before = fresh(tmp_path / "run", config)
     for step in steps:

@@ -5,6 +5,7 @@ import soundfile
 from helpers import needs_espeak
 from hypothesis import given
 from hypothesis import strategies as st
+from praatio import textgrid
 
 from idiophone.corpus.reader import read_corpus
 from idiophone.corpus.recording import Recording
@@ -70,6 +71,20 @@ def test_every_format_gives_the_same_phonemes(tmp_path, name, encoding):
         ("AH", 0.1, 0.25),
         ("B", 0.25, 0.5),
     ]
+
+
+@pytest.mark.parametrize("style", ["long_textgrid", "short_textgrid"])
+def test_a_textgrid_that_is_cut_off_anywhere_is_never_read_in_part(tmp_path, style):
+    grid, path = textgrid.Textgrid(), tmp_path / "a.TextGrid"
+    labels = [("AH", 0.1, 0.25), ("B", 0.25, 0.5), ("D", 0.5, 0.75)]
+    grid.addTier(textgrid.IntervalTier("phones", [(a, b, name) for name, a, b in labels], 0, 1))
+    grid.save(str(path), style, includeBlankSpaces=True)
+    assert read_textgrid(path) == labels
+    whole = path.read_text()
+    for size in range(len(whole)):
+        path.write_text(whole[:size])
+        with suppress(InputError):
+            assert read_textgrid(path) == labels
 
 
 def test_a_shared_file_name_never_borrows_another_speakers_labels(tmp_path):

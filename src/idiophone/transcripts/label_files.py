@@ -44,7 +44,7 @@ def read_textgrid(path: Path, speaker: str = "") -> list[Label]:
         ]
         for tier in own:  # its name is followed by its start, its end and its number of intervals
             stated = re.search(rf'"{re.escape(tier["name"])}"(?:[^"\n]*\n+){{3}}[^"\d]*(\d+)', text)
-            if stated and int(stated[1]) > len(tier["entries"]):
+            if len(tier["entries"]) < (int(stated[1]) if stated else 1):
                 raise ValueError
     except Exception:  # praatio fails in many ways
         raise InputError(
