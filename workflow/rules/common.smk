@@ -30,11 +30,19 @@ def outputs_of(some_jobs):
     return [str(file) for job in some_jobs for file in job.output]
 
 
+def drop_default_rate_limit():
+    """It never binds here, and it adds a timer for every job: a sixth of a large run's CPU time."""
+    limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
+    if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
+        workflow.scheduler.job_rate_limiter = None
+
+
 wildcard_constraints:
     **jobs.constraints,
 
 
 onstart:
+    drop_default_rate_limit()
     session.start(current=outputs_of(j for j in workflow.dag.jobs if not workflow.dag.needrun(j)))
 
 

@@ -26,6 +26,8 @@ RT60_SECONDS = (0.2, 1.2)
 DIRECT_DB = (-12.0, 8.0)  # direct sound over reverberation
 SNR_DB = (3.0, 25.0)
 MICROPHONE_DB = 2.0  # standard deviation of a microphone's response
+REFLECTION_SAMPLES = (4, 130)  # the delays off a desk or a near wall
+REFLECTION_GAIN = 0.65  # at most
 DRY_SHARE = 0.2  # of the copies have a microphone but no room, and little noise
 DRY_SNR_DB = (15.0, 50.0)
 FALSE_RATES = (13_000, 19_600, 14_400, 17_800)  # speech played at one of these has another voice
@@ -109,11 +111,19 @@ def _curve(deviation_db: float, rng: np.random.Generator) -> np.ndarray:
     return np.exp(decibels.astype(np.float32) * np.float32(np.log(10) / 20))
 
 
+def _reflections(rng: np.random.Generator) -> np.ndarray:
+    """The comb filter of up to four early echoes. It moves whenever the speaker does."""
+    count, response = rng.choice(5, p=[0.12, 0.22, 0.22, 0.22, 0.22]), np.zeros(SIZE, np.float32)
+    delays = np.exp(rng.uniform(*np.log(REFLECTION_SAMPLES), count)).astype(int)
+    response[0], response[delays] = 1, rng.uniform(-REFLECTION_GAIN, REFLECTION_GAIN, count)
+    return scipy.fft.rfft(response)
+
+
 @cache
 def _channel(number: int, dry: bool) -> np.ndarray:
     """The transfer function of a microphone, in a room unless it is `dry`."""
     rng = generator("channel", number)
-    microphone = _curve(MICROPHONE_DB, rng)
+    microphone = _curve(MICROPHONE_DB, rng) * _reflections(generator("reflections", number))
     if dry:
         return microphone
     time = np.arange(SIZE, dtype=np.float32) / SAMPLE_RATE
