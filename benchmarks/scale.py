@@ -46,7 +46,10 @@ def finished_jobs(run: Path) -> pd.DataFrame:
 
 
 def makespan(jobs: pd.DataFrame, cores: int) -> float:
-    """Seconds until all are done, if any job that is ready takes any core that is free."""
+    """Seconds until all are done, if free cores take ready jobs by the rules' priorities."""
+    rules = jobs["stage"].str.split().str[0].map({"features": 2, "enrol": 1}).fillna(0)
+    jobs = jobs.assign(priority=rules, inputs=jobs["needs"].map(len))
+    jobs = jobs.sort_values(["priority", "inputs"], ascending=False)
     waiting, running, done, now = dict(jobs["needs"]), [], set(), 0.0
     while waiting or running:
         for job in [job for job, needs in waiting.items() if needs <= done][: cores - len(running)]:

@@ -87,10 +87,10 @@ def test_copies_are_repeatable_and_the_same_as_audio_and_as_pieces():
     np.testing.assert_array_equal(audio, np.hstack(parts)[:2])
 
 
-@pytest.mark.parametrize(("clips", "total", "most"), [(24, 120, 5), (48, 120, 3), (480, 120, 1)])
-def test_much_speech_gets_no_more_copies_in_all(clips, total, most):
+@pytest.mark.parametrize(("clips", "each"), [(24, {5}), (32, {3, 4}), (480, {0, 3})])
+def test_much_speech_gets_no_more_copies_in_all(clips, each):
     counts = copy_counts([Clip.from_samples(np.zeros(160_000))] * clips, 5)
-    assert (sum(counts), max(counts), min(counts) >= most - 1) == (total, most, True)
+    assert (sum(counts), set(counts)) == (120, each)
 
 
 def test_a_derived_voice_has_another_pitch():

@@ -10,12 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from idiophone.errors import InputError
-from idiophone.microphones.acoustics import noise_bank, room_response
+from idiophone.microphones.acoustics import noise_bank, prepare, room_response
 from idiophone.microphones.simulation import simulate
 from idiophone.recognisers.trained import built_in
 from idiophone.signal import layout
 from idiophone.signal.audio import read_audio, resample
 from idiophone.signal.bandwidth import is_narrowband
+from idiophone.signal.degradation import reverberate
 from idiophone.signal.dynamics import deltas
 from idiophone.signal.frontend import static_frames
 from idiophone.speech import Clip
@@ -153,6 +154,7 @@ def test_other_tools_files(data):
 
 
 SPEC = {"seed": 0, "name": "far", "noise": "pink", "snr_db": 10.0, "telephone": False}
+SPEC |= {"response": None, "distance_m": None, "noise_files": []}
 
 
 @pytest.mark.parametrize("distance", [0.3, 2.4, 4.5])
@@ -165,10 +167,10 @@ def test_simulation_is_aligned_with_its_source(distance):
 
 
 def test_noise_is_seeded_by_utterance_and_has_the_stated_level():
-    heard = simulate(SPEECH, "a", SPEC, {})
+    heard = simulate(SPEECH, "a", SPEC, prepare(SPEC))
     assert 10 * np.log10(SPEECH.var() / (heard - SPEECH).var()) == pytest.approx(10, abs=0.3)
-    np.testing.assert_array_equal(heard, simulate(SPEECH, "a", SPEC, {}))
-    assert not np.allclose(heard, simulate(SPEECH, "b", SPEC, {}))
+    np.testing.assert_array_equal(heard, simulate(SPEECH, "a", SPEC, prepare(SPEC)))
+    assert not np.allclose(heard, simulate(SPEECH, "b", SPEC, prepare(SPEC)))
 
 
 def test_noise_files_lose_their_digital_silence(tmp_path):
@@ -181,5 +183,14 @@ def test_noise_files_lose_their_digital_silence(tmp_path):
 )
 def test_simulated_noise_fills_a_gated_pause_but_not_padding(place, frames, kept):
     padded = np.insert(NOISE, int(place * len(NOISE)), np.zeros(160 * frames))
-    heard = Clip.from_samples(simulate(padded, "a", SPEC, {}))
+    heard = Clip.from_samples(simulate(padded, "a", SPEC, prepare(SPEC)))
     assert len(heard.live()) == pytest.approx(len(NOISE) // 160 + kept, abs=3)
+
+
+@given(st.integers(1, 20_000), st.integers(1, 5000))
+def test_reverberation_equals_direct_convolution(length, taps):
+    rng = np.random.default_rng(length)
+    samples, response = rng.normal(size=length), rng.uniform(-0.1, 0.1, taps)
+    response[delay := rng.integers(taps)] = 1
+    expected = np.convolve(samples, response)[delay : delay + length]
+    np.testing.assert_allclose(reverberate(samples, response), expected, atol=1e-4)

@@ -43,7 +43,9 @@ wildcard_constraints:
 
 onstart:
     drop_default_rate_limit()
-    session.start(current=outputs_of(j for j in workflow.dag.jobs if not workflow.dag.needrun(j)))
+    session.start(
+        current=outputs_of(j for j in workflow.dag.jobs if not workflow.dag.needrun(j))
+    )
 
 
 onsuccess:

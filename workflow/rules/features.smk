@@ -21,6 +21,7 @@ rule features:
         paths.FEATURES,
     log:
         "logs/features/{band}/{mic}/{shard}.log",
+    priority: 5
     resources:
         mem_mb=jobs.memory_mb(1500),
         runtime=jobs.runtime(10, sharded=True),

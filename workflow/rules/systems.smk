@@ -10,8 +10,9 @@ rule enrol:
         paths.MODEL,
     log:
         "logs/{root}/enrol/{system}/{band}/{train_mic}.log",
+    priority: 3  # the longest jobs
     resources:
-        mem_mb=jobs.memory_mb(2500, per_hour=20),
+        mem_mb=jobs.memory_mb(2000, per_hour=20),
         runtime=jobs.runtime(10),
     params:
         key=jobs.per_job(jobs.enrol_key),

@@ -15,6 +15,7 @@ from idiophone.errors import InputError
 from idiophone.evaluation.calibration import fit_logistic, log_odds, sigmoid
 from idiophone.progress import progress
 from idiophone.seeds import digest, generator
+from idiophone.signal import degradation
 from idiophone.signal.layout import FRAME_RATE, HOP
 from idiophone.speech import Clip, first_seconds, join_and_cut
 from idiophone.systems.base import System
@@ -129,8 +130,6 @@ def _hold_out(clips: Sequence[Clip], by_session: bool) -> tuple[list[Clip], Clip
 
 def _trials(name: str, speech: Clip) -> Iterator[tuple[bool, Clip]]:
     """Trials from all over the speech, each near and then far."""
-    from idiophone.signal import degradation  # loads scipy.signal, which identifying can save
-
     rng = generator("calibration", name)
     for seconds, most in zip(SECONDS, TRIALS, strict=True):
         frames = round(seconds * FRAME_RATE)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from idiophone.errors import InputError
+from idiophone.seeds import generator
 from idiophone.signal.audio import read_audio
+from idiophone.signal.degradation import NOISE_COLOURS, coloured_noise
 from idiophone.signal.layout import HOP, SAMPLE_RATE
 from idiophone.storage import Arrays
 
@@ -14,6 +16,7 @@ LONGEST_RESPONSE_SECONDS = 10
 MOST_NOISE_SECONDS = 1800
 MOST_REFLECTIONS = 160
 WALL_GAP_M = 0.3
+NOISE_SAMPLES = 1 << 21  # of generated noise: a seamless loop of 131 s
 
 
 def prepare(spec: Mapping[str, Any]) -> Arrays:
@@ -29,6 +32,9 @@ def prepare(spec: Mapping[str, Any]) -> Arrays:
         arrays["response"] = room_response(spec["distance_m"], **spec["room"])
     if spec["noise_files"]:
         arrays["noise"] = noise_bank(spec["noise_files"])
+    elif spec["noise"]:
+        rng = generator("noise", spec["seed"], spec["name"])
+        arrays["noise"] = coloured_noise(NOISE_SAMPLES, NOISE_COLOURS[spec["noise"]], rng)
     return arrays
 
 

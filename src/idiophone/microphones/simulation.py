@@ -27,12 +27,9 @@ def simulate(
         samples = degradation.reverberate(samples, prepared["response"])
     if "noise" in prepared:
         bank = prepared["noise"]
-        noise = bank.take(rng.integers(len(bank)) + np.arange(len(samples)), mode="wrap")
-        samples = degradation.add_noise(samples, noise, spec["snr_db"])
-    elif spec["noise"]:
-        exponent = degradation.NOISE_COLOURS[spec["noise"]]
-        noise = degradation.coloured_noise(len(samples), exponent, rng)
-        samples = degradation.add_noise(samples, noise, spec["snr_db"])
+        first, count = rng.integers(len(bank)), len(samples)
+        noise = np.concatenate([bank[first : first + count], bank[: min(first, count)]])
+        samples = degradation.add_noise(samples, np.resize(noise, count), spec["snr_db"])
     samples = degradation.telephone(samples) if spec["telephone"] else samples
     if len(padding):
         samples = samples.copy()

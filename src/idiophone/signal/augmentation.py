@@ -21,6 +21,7 @@ from idiophone.speech import Clip, first_seconds, join_and_cut
 PIECE_FRAMES = 256  # at most
 SIZE = PIECE_FRAMES * HOP
 COPY_SECONDS = 240  # with more speech than this, a speaker gets no more copies in all
+LEAST_COPIES = 3  # of a clip that gets any, so that reading its audio pays
 BANK = 256  # rooms, and noises
 RT60_SECONDS = (0.2, 1.2)
 DIRECT_DB = (-12.0, 8.0)  # direct sound over reverberation
@@ -42,8 +43,9 @@ def pieces(clip: Clip) -> list[Clip]:
 
 def copy_counts(clips: Sequence[Clip], copies: int) -> list[int]:
     """How many copies each of a speaker's clips gets: fewer, where there is much speech."""
-    share = min(1, COPY_SECONDS * FRAME_RATE / max(sum(clip.length for clip in clips), 1))
-    return np.diff(np.ceil(np.arange(len(clips) + 1) * (share * copies))).astype(int).tolist()
+    rate = copies * min(1, COPY_SECONDS * FRAME_RATE / max(sum(c.length for c in clips), 1))
+    batch = 1 if rate >= min(copies, LEAST_COPIES) else min(copies, LEAST_COPIES)
+    return (batch * np.diff(np.ceil(np.arange(len(clips) + 1) * rate / batch))).astype(int).tolist()
 
 
 def augmented_pieces(clip: Clip, copies: int) -> Iterator[list[Clip]]:

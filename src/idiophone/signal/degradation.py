@@ -2,7 +2,7 @@
 
 import numpy as np
 import scipy.fft
-import scipy.signal
+from numpy.lib.stride_tricks import sliding_window_view
 
 from idiophone.signal.layout import BANDS, SAMPLE_RATE
 
@@ -14,8 +14,17 @@ def reverberate(samples: np.ndarray, response: np.ndarray) -> np.ndarray:
     """Convolve, keeping the source's timing: the direct sound's delay and the tail are cut off."""
     size = np.abs(response)
     delay = int((size >= 0.5 * size.max()).argmax())
-    heard = scipy.signal.oaconvolve(samples, response.astype(np.float32))
-    return heard[delay : delay + len(samples)]
+    return _filter(samples, response, delay)
+
+
+def _filter(samples: np.ndarray, taps: np.ndarray, delay: int) -> np.ndarray:
+    """Overlap-save. scipy.signal would take longer to import than most jobs spend here."""
+    size = max(4096, 2 << len(taps).bit_length())
+    step = size - len(taps) + 1
+    padded = np.pad(np.asarray(samples, np.float32), (len(taps) - 1, delay + step))
+    spectra = scipy.fft.rfft(sliding_window_view(padded, size)[::step])
+    spectra *= scipy.fft.rfft(taps.astype(np.float32), size)
+    return scipy.fft.irfft(spectra)[:, -step:].ravel()[delay : delay + len(samples)]
 
 
 def add_noise(samples: np.ndarray, noise: np.ndarray, snr_db: float) -> np.ndarray:
@@ -46,9 +55,11 @@ def random_response(rt60_seconds: float, direct_db: float, rng: np.random.Genera
 
 def telephone(samples: np.ndarray) -> np.ndarray:
     """Keep 300 to 3,400 Hz, with no delay, and quantise to 8-bit mu-law."""
+    from scipy.signal import firwin
+
     band = BANDS["narrowband"]
-    taps = scipy.signal.firwin(257, [band.low_hz, band.high_hz], pass_zero=False, fs=SAMPLE_RATE)
-    narrow = scipy.signal.oaconvolve(samples, taps.astype(np.float32), mode="same")
+    taps = firwin(257, [band.low_hz, band.high_hz], pass_zero=False, fs=SAMPLE_RATE)
+    narrow = _filter(samples, taps, len(taps) // 2)
     peak = max(float(np.abs(narrow).max()), 1e-20)
     levels = np.round(127 * np.log1p(255 * np.abs(narrow) / peak) / np.log(256))
     coded = np.sign(narrow) * np.expm1(levels / 127 * np.log(256)) * (peak / 255)

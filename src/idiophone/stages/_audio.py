@@ -40,7 +40,7 @@ class ShardAudio:
         """What this microphone makes of its source's samples."""
         if not (spec := self.plan.mics[self.mic].simulation):
             return samples
-        from idiophone.microphones.simulation import simulate  # loads scipy.signal
+        from idiophone.microphones.simulation import simulate  # loads scipy.fft
 
         return simulate(samples, key, spec, self._prepared)
 

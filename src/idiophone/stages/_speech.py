@@ -94,8 +94,7 @@ class Shard:
                 kind = self.speech.plan.listeners[listener].kind
                 path = self.speech.path(paths.HEARD, kind=kind, listener=listener, shard=self.name)
                 arrays = load_arrays(path)[0]
-                rows = arrays["rows"].astype(np.int32 if kind == "phones" else np.float32)
-                self._heard[listener] = Ragged(rows, arrays["bounds"])
+                self._heard[listener] = Ragged(arrays["rows"], arrays["bounds"])
         return self._heard[listener]
 
 
@@ -126,7 +125,10 @@ class StoredClip(Clip):
 
     def cached(self, name: str, compute: Callable[[], np.ndarray]) -> np.ndarray:
         heard = self.shard.heard(name)
-        return compute() if heard is None else heard[self.index]
+        if heard is None:
+            return compute()
+        answer = heard[self.index]  # phones are stored in 16 bits where they fit
+        return answer.astype(np.int32 if answer.ndim == 2 else np.float32)
 
 
 @lru_cache(maxsize=16)

@@ -10,6 +10,7 @@ from annotated_types import Interval
 from idiophone.errors import InputError
 from idiophone.progress import progress
 from idiophone.signal.augmentation import (
+    LEAST_COPIES,
     PIECE_FRAMES,
     augmented_pieces,
     copy_counts,
@@ -22,7 +23,6 @@ from idiophone.storage import Arrays
 from idiophone.systems.base import System
 
 BACKGROUND_PIECES = 10_000  # copies included; this bounds the background's memory and time
-BACKGROUND_COPIES = 3  # once that bound binds: more pieces then gain more than more copies do
 BLOCK_FRAMES, BLOCK_CLIPS = 200_000, 256  # are scored together, at most
 
 
@@ -105,7 +105,7 @@ class AugmentedSystem(System):
             for clip, count in zip(clips, copy_counts(clips, self.copies), strict=True)
         }
         room = BACKGROUND_PIECES * PIECE_FRAMES // max(sum(clip.length for clip in needed), 1)
-        copies = min(self.copies, max(BACKGROUND_COPIES, room - 1))
+        copies = min(self.copies, max(LEAST_COPIES, room - 1))
         chosen = fair_sample(list(speakers.values()), BACKGROUND_PIECES // (copies + 1))
         heard = {
             clip: self._versions(clip, max(copies, needed[clip]))
