@@ -71,9 +71,11 @@ def test_a_users_function_is_held_to_its_contract(answer, message):
 
 def test_a_users_recogniser_trains_from_text_and_may_not_hear_test_speech(tmp_path, capsys):
     rows = [row | {"path": DEMO / row["path"]} for row in demo_rows(5, 3, 3)]
+    for row in rows[::9]:  # one of each speaker, whether trained on or held out
+        row["text"] = " ".join([row["text"]] * 5)
     table, output = write_rows(tmp_path / "t.tsv", rows), tmp_path / "mine.npz"
     assert main(["train", str(table), "--output", str(output), "--gaussians", "2"]) == 0
-    assert "Phone error rate" in capsys.readouterr().out
+    assert "could not be aligned: 5" in capsys.readouterr().out
     assert TrainedRecogniser.load(output).facts["phone_error_rate"] < 0.4
     assert main(["train", str(table), "--output", str(output)]) == 1
     with pytest.raises(InputError, match="was trained on it"):

@@ -69,6 +69,12 @@ def _evidence(scores: np.ndarray, seconds: np.ndarray) -> np.ndarray:
     return np.column_stack([best, lead, best * weight, lead * weight, weight])
 
 
+def _claims(scores: np.ndarray, seconds: np.ndarray, true: np.ndarray) -> np.ndarray:
+    """A row for each trial and speaker: the score, alone and weighted; the weight; the truth."""
+    weight = np.broadcast_to(np.log(seconds)[:, None], scores.shape)
+    return np.dstack([scores, scores * weight, weight, true]).reshape(-1, 4)
+
+
 def learn_confidence(system: System, speakers: Speakers) -> Confidence:
     several = {name for name, clips in speakers.items() if len({c.session for c in clips}) > 1}
     across = len(several) >= LEAST_SPEAKERS
@@ -87,11 +93,10 @@ def learn_confidence(system: System, speakers: Speakers) -> Confidence:
     for gallery in progress(galleries, "calibrating"):
         enrolment = Enrolment.train(system, {name: divided[name][0] for name in gallery})
         scores = enrolment.score([clip for _, _, clip in trials]).sum(0)
-        right = np.array(list(enrolment.speakers))[scores.argmax(1)] == owner
-        found.append((_evidence(scores, seconds), right, np.isin(owner, gallery)))
         true = np.array(list(enrolment.speakers)) == owner[:, None]
-        weight = np.log(seconds)[:, None] + np.zeros_like(scores)
-        claims.append(np.dstack([scores, scores * weight, weight, true])[usable].reshape(-1, 4))
+        right = true[np.arange(len(true)), scores.argmax(1)]
+        found.append((_evidence(scores, seconds), right, true.any(1)))
+        claims.append(_claims(scores[usable], seconds[usable], true[usable]))
     evidence, right, enrolled = (np.concatenate(column) for column in zip(*found, strict=True))
     usable, far, seconds = (np.tile(column, len(galleries)) for column in (usable, far, seconds))
     lengths = np.unique(seconds)

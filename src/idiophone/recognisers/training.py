@@ -71,12 +71,13 @@ def train_recogniser(
         raise InputError(
             "No held-out utterance could be aligned. Check that `text` matches the audio."
         )
+    misfits = _references(transcriber, models[bands[0]], speech(training, bands[0]))[1]
     facts = {
         "speech": "corpus",
         "phone_error_rate": _error_rate(transcriber, models[bands[0]], references),
         "held_out_speakers": len({r.speaker for r in testing}),
         "held_out_utterances": len(references),
-        "unaligned": [testing[index].origin for index in failed],
+        "unaligned": [training[i].origin for i in misfits] + [testing[i].origin for i in failed],
         "words_without_pronunciation": missing,
         "fingerprints": sorted(loaded.facts[r.mic][r.key].fingerprint for r in training),
     }
