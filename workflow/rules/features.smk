@@ -4,6 +4,7 @@ rule microphone:
         paths.MICROPHONE,
     log:
         "logs/microphone/{mic}.log",
+    priority: 5
     resources:
         mem_mb=jobs.memory_mb(1500),
         runtime=jobs.runtime(0),
