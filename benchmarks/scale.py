@@ -47,7 +47,9 @@ def finished_jobs(run: Path) -> pd.DataFrame:
 
 def makespan(jobs: pd.DataFrame, cores: int) -> float:
     """Seconds until all are done, if free cores take ready jobs by the rules' priorities."""
-    rules = jobs["stage"].str.split().str[0].map({"microphone": 2, "features": 2, "enrol": 1}).fillna(0)
+    rules = (
+        jobs["stage"].str.split().str[0].map({"microphone": 2, "features": 2, "enrol": 1}).fillna(0)
+    )
     jobs = jobs.assign(priority=rules, inputs=jobs["needs"].map(len))
     jobs = jobs.sort_values(["priority", "inputs"], ascending=False)
     waiting, running, done, now = dict(jobs["needs"]), [], set(), 0.0

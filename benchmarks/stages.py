@@ -12,7 +12,6 @@ from hmmlearn.hmm import GMMHMM
 from sklearn.mixture import GaussianMixture
 
 from idiophone.corpus.reader import read_corpus
-from idiophone.corpus.recording import evenly
 from idiophone.models import plm
 from idiophone.models.acoustic import AcousticModel
 from idiophone.models.baum_welch import baum_welch, even_start
@@ -22,6 +21,7 @@ from idiophone.models.plm_formats import as_nltk
 from idiophone.models.tokens import TokenScorer
 from idiophone.recognisers.outside import SphinxRecogniser
 from idiophone.recognisers.trained import DEFAULT_LANGUAGES, built_in
+from idiophone.sampling import evenly
 from idiophone.signal.audio import read_audio
 from idiophone.signal.frontend import static_frames
 from idiophone.signal.layout import LPCC

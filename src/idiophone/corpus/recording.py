@@ -1,7 +1,7 @@
 """The one shape that every corpus layout is read into."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import NamedTuple
 
 MOST_RECORDINGS = 1_000_000
@@ -39,8 +39,3 @@ class Recording(NamedTuple):
         """Whether two stretches of one file share more than rounding would explain."""
         ends = [end for end in (self.end, other.end) if end is not None]
         return min(ends, default=float("inf")) - max(self.start, other.start) > 0.001
-
-
-def evenly(recordings: Sequence[Recording], most: int) -> list[Recording]:
-    """At most so many, at even steps."""
-    return list(recordings[:: max(1, -(-len(recordings) // most))])

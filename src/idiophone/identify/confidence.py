@@ -14,6 +14,7 @@ import numpy as np
 from idiophone.errors import InputError
 from idiophone.evaluation.calibration import fit_logistic, log_odds, sigmoid
 from idiophone.progress import progress
+from idiophone.sampling import evenly
 from idiophone.seeds import digest, generator
 from idiophone.signal import degradation
 from idiophone.signal.layout import FRAME_RATE, HOP
@@ -25,6 +26,7 @@ SECONDS = (1.0, 3.0, 10.0)  # longer audio counts as the last
 TRIALS = (8, 6, 3)  # per speaker, at most
 LEAST_SPEAKERS = 6  # with two sessions each; fewer count as uncalibrated
 MOST_SPEAKERS = 60  # take part
+MOST_CLIPS = 12  # of each are enrolled for the purpose; more hardly move the scores
 # A few speakers show too little of what strangers can score. These are the usual laws for each of
 # `SECONDS`, from LibriSpeech galleries of 4 to 26 speakers, among which they hardly differ.
 USUAL_MEANS, USUAL_DEVIATIONS = (0.40, 0.30, 0.25), (0.135, 0.10, 0.077)
@@ -91,7 +93,9 @@ def learn_confidence(system: System, speakers: Speakers) -> Confidence:
     found, claims = [], []
     usable = np.isin(owner, list(several)) | (not across)
     for gallery in progress(galleries, "calibrating"):
-        enrolment = Enrolment.train(system, {name: divided[name][0] for name in gallery})
+        enrolment = Enrolment.train(
+            system, {name: evenly(divided[name][0], MOST_CLIPS) for name in gallery}
+        )
         scores = enrolment.score([clip for _, _, clip in trials]).sum(0)
         true = np.array(list(enrolment.speakers)) == owner[:, None]
         right = true[np.arange(len(true)), scores.argmax(1)]

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from idiophone.corpus.loading import load_takes
 from idiophone.corpus.reader import read_corpus
-from idiophone.corpus.recording import Recording, evenly
+from idiophone.corpus.recording import Recording
 from idiophone.errors import InputError
 from idiophone.models.acoustic import AcousticModel
 from idiophone.progress import progress
 from idiophone.recognisers.error_rate import phone_error_rate
 from idiophone.recognisers.trained import TrainedRecogniser
+from idiophone.sampling import evenly
 from idiophone.seeds import digest
 from idiophone.signal.layout import BANDS
 from idiophone.speech import Clip

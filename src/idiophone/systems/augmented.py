@@ -9,6 +9,7 @@ from annotated_types import Interval
 
 from idiophone.errors import InputError
 from idiophone.progress import progress
+from idiophone.sampling import evenly
 from idiophone.signal.augmentation import (
     LEAST_COPIES,
     PIECE_FRAMES,
@@ -147,11 +148,7 @@ def fair_sample(speakers: Sequence[Sequence[Clip]], most_pieces: int) -> list[li
             break
         most_pieces -= -(-ordered[i][turn].length // PIECE_FRAMES)
         taken[i] += 1
-    return [
-        [clips[(2 * k + 1) * len(clips) // (2 * count)] for k in range(count)]
-        for clips, count in zip(ordered, taken, strict=True)
-        if count
-    ]
+    return [evenly(clips, count) for clips, count in zip(ordered, taken, strict=True) if count]
 
 
 def _fingerprint(clips: Sequence[Clip]) -> list[int]:
