@@ -116,7 +116,8 @@ def _curve(deviation_db: float, rng: np.random.Generator) -> np.ndarray:
 def _reflections(rng: np.random.Generator) -> np.ndarray:
     """The comb filter of up to four early echoes. It moves whenever the speaker does."""
     count, response = rng.choice(5, p=[0.12, 0.22, 0.22, 0.22, 0.22]), np.zeros(SIZE, np.float32)
-    delays = np.exp(rng.uniform(*np.log(REFLECTION_SAMPLES), count)).astype(int)
+    shortest, longest = np.log(REFLECTION_SAMPLES)
+    delays = np.exp(rng.uniform(shortest, longest, count)).astype(int)
     response[0], response[delays] = 1, rng.uniform(-REFLECTION_GAIN, REFLECTION_GAIN, count)
     return scipy.fft.rfft(response)
 

@@ -87,7 +87,7 @@ class AugmentedSystem(System):
     ) -> Arrays:
         counts = zip(clips, copy_counts(clips, self.copies), strict=True)
         return self.learn_speaker(
-            background, (Heard.of(heard.pop(c, None) or self._versions(c, n), n) for c, n in counts)
+            background, (Heard.of(heard.pop(c, []) or self._versions(c, n), n) for c, n in counts)
         )
 
     def _versions(self, clip: Clip, copies: int) -> Versions:
