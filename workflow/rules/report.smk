@@ -23,7 +23,7 @@ rule tables:
     log:
         "logs/tables.log",
     resources:
-        mem_mb=jobs.memory_mb(1000, per_hour=30),
+        mem_mb=jobs.memory_mb(1000, per_hour=5, scores=4),
         runtime=jobs.runtime(2),
     params:
         key=jobs.summary_key("tables"),

@@ -31,7 +31,7 @@ rule score:
     log:
         "logs/{root}/score/{system}/{train_mic}/{test_mic}.log",
     resources:
-        mem_mb=jobs.memory_mb(1200, per_hour=20),
+        mem_mb=jobs.memory_mb(1200, per_hour=5, scores=4),
         runtime=jobs.runtime(5),
     params:
         key=jobs.per_job(jobs.condition_key),
@@ -51,7 +51,7 @@ rule unknown_distance:
     wildcard_constraints:
         train_mic=one_of([ANY, OTHERS]),
     resources:
-        mem_mb=jobs.memory_mb(500, per_hour=30),
+        mem_mb=jobs.memory_mb(500, scores=5),
         runtime=jobs.runtime(0),
     params:
         key=jobs.per_job(jobs.condition_key),

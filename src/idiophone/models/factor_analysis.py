@@ -58,19 +58,21 @@ class FactorModel:
         """U[c]' U[c], flattened."""
         return (self.loadings.mT @ self.loadings).reshape(len(self.weights), -1)
 
+    def gather(self, clip: Observation) -> tuple[np.ndarray, np.ndarray]:
+        """N, and the sums of the features as they are. Both add up over clips."""
+        shares = self.mixture.posteriors(clip[0])
+        return shares.sum(1), shares @ clip[1]
+
+    def whiten(self, counts: np.ndarray, sums: np.ndarray) -> np.ndarray:
+        """F, from rows of what `gather` gives. `sums` is used up."""
+        sums -= counts[..., None] * self.centres
+        return np.matmul(sums, self.whiteners, np.empty_like(sums), axes=[(0, 2), (1, 2), (0, 2)])
+
     def statistics(self, clips: Iterable[Observation]) -> tuple[np.ndarray, np.ndarray]:
         """N, clips by C; and F, clips by C by D."""
-        each_count, each_sum = [], []
-        for guide, features in clips:
-            shares = self.mixture.posteriors(guide)
-            each_count.append(shares.sum(1))
-            each_sum.append(shares @ features)
-        counts = np.array(each_count, np.float32).reshape(-1, len(self.centres))
-        sums = np.array(each_sum, np.float32).reshape(-1, *self.centres.shape)
-        sums -= counts[..., None] * self.centres
-        return counts, np.matmul(
-            sums, self.whiteners, np.empty_like(sums), axes=[(0, 2), (1, 2), (0, 2)]
-        )
+        each = zip(*map(self.gather, clips), strict=True)
+        counts, sums = (np.array(rows, np.float32) for rows in each)
+        return counts, self.whiten(counts, sums)
 
     def roots(self, counts: np.ndarray) -> Iterator[np.ndarray]:
         """For each clip, the lower triangle L with LL' = PRIOR I + U'NU."""

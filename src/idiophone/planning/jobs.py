@@ -11,6 +11,8 @@ from idiophone.seeds import digest
 from idiophone.signal.layout import BANDS
 
 Wildcards = Any
+# Of one plm-pp condition, per speaker and second of the corpus, if an eighth of it is tested
+SCORES_MB = 8e-6
 
 
 def one_of(names: Iterable[str]) -> str:
@@ -262,9 +264,13 @@ class Jobs:
 
     # Resources
 
-    def memory_mb(self, base: int, per_hour: float = 0) -> Callable[..., int]:
-        """A need that grows with the hours of one microphone, and doubles at each retry."""
-        need = base + per_hour * self.plan.sizes["seconds"] / 3600
+    def memory_mb(self, base: int, per_hour: float = 0, scores: float = 0) -> Callable[..., int]:
+        """A need that grows with one microphone's hours and with so many conditions' scores.
+
+        It doubles at each retry.
+        """
+        seconds, speakers = self.plan.sizes["seconds"], self.plan.sizes["speakers"]
+        need = base + per_hour * seconds / 3600 + scores * SCORES_MB * seconds * speakers
         return lambda wildcards, attempt: round(need * 2 ** (attempt - 1))
 
     def runtime(self, minutes_per_hour: float, sharded: bool = False) -> Callable[..., int]:

@@ -111,23 +111,23 @@ class Robust(AugmentedSystem):
 
     def learn_speaker(self, background: Arrays, clips: Iterable[Heard]) -> Arrays:
         models = _models(background)
-        counts = {name: np.zeros((2, len(model.centres), 1)) for name, model in models.items()}
-        sums = {name: np.zeros((2, *model.centres.shape)) for name, model in models.items()}
+        counts = {name: np.zeros((2, len(m.centres)), np.float32) for name, m in models.items()}
+        sums = {name: np.zeros((2, *m.centres.shape), np.float32) for name, m in models.items()}
         for heard in clips:
-            kinds = np.eye(2, dtype=np.float32).repeat([*map(len, heard)], axis=1)
-            for name, model in models.items():
-                n, f = model.statistics(map(VIEWS[name].observe, heard.all))
-                counts[name] += (kinds @ n)[..., None]
-                sums[name] += np.tensordot(kinds, f, 1)
-        frames = np.maximum(counts["raw"].sum((1, 2)), 1)
+            for kind, pieces in enumerate(heard):
+                for name, model in models.items():
+                    for n, f in map(model.gather, map(VIEWS[name].observe, pieces)):
+                        counts[name][kind] += n
+                        sums[name][kind] += f
+        frames = np.maximum(counts["raw"].sum(1), 1)
         shares = BLENDS * frames[0] / frames  # all copies together count as the speech once
         return {
             name: np.divide(
-                np.tensordot(shares, sums[name], 1),
-                np.tensordot(shares, counts[name], 1) + RELEVANCE,
+                np.tensordot(shares, model.whiten(counts[name], sums[name]), 1),
+                (shares @ counts[name])[..., None] + RELEVANCE,
                 dtype=np.float32,
             )
-            for name in VIEWS
+            for name, model in models.items()
         }
 
     def score(
