@@ -75,7 +75,9 @@ def test_a_users_recogniser_trains_from_text_and_may_not_hear_test_speech(tmp_pa
         row["text"] = " ".join([row["text"]] * 5)
     table, output = write_rows(tmp_path / "t.tsv", rows), tmp_path / "mine.npz"
     assert main(["train", str(table), "--output", str(output), "--gaussians", "2"]) == 0
-    assert "could not be aligned: 5" in capsys.readouterr().out
+    printed = capsys.readouterr().out
+    assert "Phone error rate" in printed
+    assert "could not be aligned: 5" in printed
     assert TrainedRecogniser.load(output).facts["phone_error_rate"] < 0.4
     assert main(["train", str(table), "--output", str(output)]) == 1
     with pytest.raises(InputError, match="was trained on it"):

@@ -31,7 +31,7 @@ def outputs_of(some_jobs):
 
 
 def drop_default_rate_limit():
-    """It never binds here, and it adds a timer for every job: a sixth of a large run's CPU time."""
+    """It never binds here, and it adds a lasting timer for every job, which costs CPU time."""
     limiter = getattr(workflow.scheduler, "job_rate_limiter", None)
     if limiter and (limiter.max_jobs, limiter.timespan) == (100, 1):
         workflow.scheduler.job_rate_limiter = None

@@ -7,6 +7,7 @@ import numpy as np
 
 from idiophone.seeds import generator
 from idiophone.signal import degradation
+from idiophone.signal.activity import runs_of
 from idiophone.signal.layout import HOP, SAMPLE_RATE
 from idiophone.storage import Arrays
 
@@ -46,6 +47,6 @@ def _padding(samples: np.ndarray) -> np.ndarray:
     """
     blocks = samples[: len(samples) // HOP * HOP].reshape(-1, HOP)
     flat = np.ptp(blocks, axis=1) <= 1e-6 * np.abs(samples).max()
-    runs = np.flatnonzero(np.diff(flat, prepend=False, append=False)).reshape(-1, 2) * HOP
+    runs = runs_of(flat) * HOP
     at_end = (runs[:, 0] == 0) | (runs[:, 1] == blocks.size)
     return runs[at_end | (runs[:, 1] - runs[:, 0] >= LONGEST_PAUSE_SECONDS * SAMPLE_RATE)]

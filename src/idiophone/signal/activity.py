@@ -14,3 +14,8 @@ def is_speech(frames: np.ndarray) -> np.ndarray:
         return live
     quiet, loud = np.percentile(frames[live, POWER], [3, 97])
     return frames[:, POWER] > max(loud - BELOW_PEAK_DB * DECIBEL, quiet + ABOVE_FLOOR_DB * DECIBEL)
+
+
+def runs_of(flags: np.ndarray) -> np.ndarray:
+    """Rows of (first, end) for each run of true values."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)

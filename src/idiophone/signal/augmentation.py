@@ -44,7 +44,8 @@ def pieces(clip: Clip) -> list[Clip]:
 def copy_counts(clips: Sequence[Clip], copies: int) -> list[int]:
     """How many copies each of a speaker's clips gets: fewer, where there is much speech."""
     rate = copies * min(1, COPY_SECONDS * FRAME_RATE / max(sum(c.length for c in clips), 1))
-    batch = 1 if rate >= min(copies, LEAST_COPIES) else min(copies, LEAST_COPIES)
+    least = min(copies, LEAST_COPIES)
+    batch = 1 if rate >= least else least
     return (batch * np.diff(np.ceil(np.arange(len(clips) + 1) * rate / batch))).astype(int).tolist()
 
 

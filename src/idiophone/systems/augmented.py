@@ -122,11 +122,11 @@ class AugmentedSystem(System):
         return self.learn_background(groups), heard
 
 
-def blocks(clips: Sequence[Clip], label: str) -> Iterator[list[Clip]]:
+def blocks(clips: Sequence[Clip]) -> Iterator[list[Clip]]:
     """The clips in order, a bounded amount of speech at a time."""
     block: list[Clip] = []
     frames = 0
-    for clip in progress(clips, label) if len(clips) > 1 else clips:
+    for clip in progress(clips, "scoring") if len(clips) > 1 else clips:
         if len(block) == BLOCK_CLIPS or frames >= BLOCK_FRAMES:
             yield block
             block, frames = [], 0

@@ -73,7 +73,7 @@ class PlmAdapted(AugmentedSystem, PhoneStringSystem):
         directions = np.stack([speaker["directions"] for speaker in speakers], axis=2)
         offsets = (BLENDS @ centres)[:, None] @ directions
         scores = []
-        for block in blocks(clips, "scoring"):
+        for block in blocks(clips):
             heard = [count_events(row) for row in zip(*self.strings(block), strict=True)]
             vectors = _vectors(heard, background["weights"])
             near, far = (

@@ -153,7 +153,7 @@ class Robust(AugmentedSystem):
             nearness = np.clip(counts @ background["nearness"] / np.maximum(counts.sum(1), 1), 0, 1)
             return (far + nearness[:, None] * (near - far)) / (1 + NEAR_EXCESS * nearness[:, None])
 
-        return lambda clips: np.vstack([*map(score_block, blocks(clips, "scoring"))])[None]
+        return lambda clips: np.vstack([*map(score_block, blocks(clips))])[None]
 
 
 def _models(background: Arrays) -> dict[str, FactorModel]:
@@ -165,8 +165,11 @@ def _nearness(models: dict[str, FactorModel], heard: Heard) -> np.ndarray:
 
     def occupancy(pieces: list[np.ndarray]) -> np.ndarray:
         sample = pieces[:: 1 + len(pieces) // NEARNESS_PIECES]
-        each = (models[name].statistics(map(VIEWS[name].observe, sample))[0] for name in VIEWS)
-        counts = np.hstack([own.sum(0) + 1 for own in each])
+        each = (
+            [models[name].mixture.posteriors(view.observe(piece)[0]).sum(1) for piece in sample]
+            for name, view in VIEWS.items()
+        )
+        counts = np.hstack([np.sum(own, 0) + 1 for own in each])
         return counts / counts.sum()
 
     near, far = occupancy(heard.own), occupancy(heard.copies or heard.own)

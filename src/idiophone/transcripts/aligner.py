@@ -13,7 +13,7 @@ from idiophone.models.acoustic_training import Example, spread_states, train_aco
 from idiophone.models.alignment import Graph, align
 from idiophone.models.phone_loop import phone_loop
 from idiophone.recognisers.base import MOST_PHONES, SILENCE
-from idiophone.signal.activity import is_speech
+from idiophone.signal.activity import is_speech, runs_of
 from idiophone.signal.layout import FRAME_RATE
 from idiophone.speech import Clip
 from idiophone.transcripts.lexicon import Lexicon, words_of
@@ -81,7 +81,7 @@ class Transcriber:
         edges = np.linspace(0, (~pause).sum(), len(phones) + 1).astype(int)
         states = np.empty(len(pause), np.int32)
         states[~pause] = spread_states(np.column_stack([phones, edges[:-1], edges[1:]]), edges[-1])
-        runs = np.flatnonzero(np.diff(pause, prepend=False, append=False)).reshape(-1, 2)
+        runs = runs_of(pause)
         states[pause] = spread_states(np.insert(runs, 0, 0, 1), len(pause))[pause]
         return Example(clip.features(), Graph.build(slots), states)
 
