@@ -9,12 +9,13 @@ from scipy.stats import multivariate_normal, zscore
 from idiophone.models.factor_analysis import PRIOR, FactorModel, principal_axes, train_factors
 from idiophone.protocol.augmenting import augmented_pieces, copy_counts, derived_voices
 from idiophone.signal.augmentation import augmented_samples
-from idiophone.signal.denoising import denoised
+from idiophone.signal.denoising import Denoiser
 from idiophone.signal.layout import BANDS
 from idiophone.speech import Clip
 from idiophone.support.errors import InputError
 from idiophone.systems.augmented import fair_sample
-from idiophone.systems.robust import VIEWS, Robust
+from idiophone.systems.robust import Robust
+from idiophone.systems.robust_views import Constants, Design, View
 
 SYSTEM = Robust(copies=2, components=4, factors=5)
 
@@ -102,7 +103,7 @@ def test_denoising_by_hand_on_flat_spectra(band):
     root = np.sqrt(BANDS[band].mel_bands)
     cepstra = np.zeros((5, 41), np.float32)
     cepstra[:, 0] = root * np.log([1, 1, 1, 1, 96])
-    found = denoised(cepstra, band)
+    found = Denoiser().denoised(cepstra, band)
     expected = (np.array([0, 0, 0, 0, 94]) + 20 * 10**-1.5) / 96
     np.testing.assert_allclose(np.exp(found[:, 0] / root), expected, rtol=1e-4)
     np.testing.assert_allclose(found[:, 1:], 0, atol=1e-4)
@@ -110,7 +111,7 @@ def test_denoising_by_hand_on_flat_spectra(band):
 
 def test_a_view_holds_cepstra_slopes_and_context():
     steps = np.random.default_rng(0).integers(-999, 999, (2, 30, 41), np.int16)
-    guide, features = VIEWS["denoised"].observe(steps)
+    guide, features = Design().observe("denoised", steps)
     x, times = steps[1] / 256, np.arange(30)
     slopes = librosa.feature.delta(x, width=5, axis=0, mode="nearest")
     around = [x[np.clip(times + step, 0, 29), :10] for step in (-6, 6)]
@@ -133,6 +134,17 @@ def test_names_order_and_late_enrolment_change_nothing(trained):
     background = SYSTEM.background(dict(zip("xyz", reversed(corpus().values()), strict=True)))
     np.testing.assert_equal(background, trained[0])
     np.testing.assert_equal(SYSTEM.enrol(background, corpus()["b"]), trained[1][1])
+
+
+def test_a_background_keeps_the_constants_that_it_was_made_with(trained, monkeypatch):
+    clips = [voice(i, 9) for i in range(3)]
+    before = SYSTEM.score(*trained, clips)
+    views = {"new": View(1, True, 9, 2, 20, 5, 3, 2)}
+    other = Design(views, Denoiser(60, 0.3, 1, 20), Constants(1 / 64, 4, 0.5, 0.5, 0))
+    monkeypatch.setattr("idiophone.systems.robust.DESIGN", other)
+    np.testing.assert_array_equal(SYSTEM.score(*trained, clips), before)
+    np.testing.assert_equal(SYSTEM.enrol(trained[0], corpus()["b"]), trained[1][1])
+    assert Design.from_arrays(SYSTEM.background(corpus())) == other
 
 
 def test_a_score_depends_on_its_clip_and_speaker_alone(trained):

@@ -45,9 +45,10 @@ class FactorModel:
     centres: np.ndarray  # C, D
     whiteners: np.ndarray  # C, D, D
     loadings: np.ndarray  # U: C, D, R
+    prior: np.ndarray | float = PRIOR
 
     def to_arrays(self) -> Arrays:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
 
     @cached_property
     def mixture(self) -> Mixtures:
@@ -79,7 +80,7 @@ class FactorModel:
         rank = self.loadings.shape[2]
         for first in range(0, len(counts), BLOCK_CLIPS):
             precisions = counts[first : first + BLOCK_CLIPS] @ self._products
-            precisions[:, :: rank + 1] += PRIOR
+            precisions[:, :: rank + 1] += float(self.prior)
             for precision in precisions.reshape(-1, rank, rank):
                 yield spotrf(precision.T, lower=True, clean=False, overwrite_a=True)[0]
 
@@ -168,7 +169,9 @@ def _fit_gaussians(
     floor = variance_floor(x, 0.01)
     mixture = refine(kmeans_start(x, components, floor, rng), x, floor, MIXTURE_ITERATIONS)
     unset = np.empty(0)
-    model = FactorModel(mixture.weights[0], mixture.means[0], mixture.variances[0], *[unset] * 3)
+    model = FactorModel(
+        mixture.weights[0], mixture.means[0], mixture.variances[0], unset, unset, unset
+    )
     shares = mixture.posteriors(guide)
     counts = shares.sum(1) + 1e-3
     centres = shares @ features / counts[:, None]

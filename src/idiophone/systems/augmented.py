@@ -1,6 +1,6 @@
 """What the systems that enrol on augmented speech share."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -27,6 +27,7 @@ BACKGROUND_PIECES = 10_000  # copies included; this bounds the background's memo
 BLOCK_FRAMES, BLOCK_CLIPS = 200_000, 256  # are scored together, at most
 
 
+Encode = Callable[[Clip], Any]
 Versions = list[list[Any]]  # a clip's encoded pieces, then each copy of them
 
 
@@ -59,8 +60,8 @@ class AugmentedSystem(System):
 
     copies: Annotated[int, Interval(ge=0, le=32)] = 5
 
-    def encode(self, piece: Clip) -> Any:
-        """What the system keeps of a piece."""
+    def encoder(self, background: Arrays | None) -> Encode:
+        """What the system keeps of a piece, for this background or for one yet to be learnt."""
         raise NotImplementedError
 
     def learn_background(self, speakers: Sequence[Pieces]) -> Arrays:
@@ -85,22 +86,18 @@ class AugmentedSystem(System):
     def _enrol(
         self, background: Arrays, clips: Sequence[Clip], encoded: dict[Clip, Versions]
     ) -> Arrays:
+        encode = self.encoder(background)
         counts = zip(clips, copy_counts(clips, self.copies), strict=True)
         return self.learn_speaker(
             background,
-            (Pieces.of(encoded.pop(c, []) or self._versions(c, n), n) for c, n in counts),
+            (Pieces.of(encoded.pop(c, []) or _versions(encode, c, n), n) for c, n in counts),
         )
-
-    def _versions(self, clip: Clip, copies: int) -> Versions:
-        def encode(own: Iterable[Clip]) -> list[Any]:
-            return [self.encode(piece) for piece in own if len(piece.frames())]
-
-        return [*map(encode, [pieces(clip), *zip(*augmented_pieces(clip, copies), strict=True)])]
 
     def _background(
         self, speakers: Mapping[str, Sequence[Clip]]
     ) -> tuple[Arrays, dict[Clip, Versions]]:
         """The background, and what it encoded that the speakers' own models can use again."""
+        encode = self.encoder(None)
         needed = {
             clip: count
             for clips in speakers.values()
@@ -110,17 +107,22 @@ class AugmentedSystem(System):
         copies = min(self.copies, max(LEAST_COPIES, room - 1))
         chosen = fair_sample(list(speakers.values()), BACKGROUND_PIECES // (copies + 1))
         encoded = {
-            clip: self._versions(clip, max(copies, needed[clip]))
+            clip: _versions(encode, clip, max(copies, needed[clip]))
             for clips in progress(chosen, "augmenting")
             for clip in clips
         }
         voices = [[encoded[clip] for clip in clips] for clips in chosen]
         for clips in derived_voices(chosen, self.least_voices - len(chosen)):
-            voices.append([self._versions(clip, copies) for clip in clips])
+            voices.append([_versions(encode, clip, copies) for clip in clips])
         joined = (Pieces.join([Pieces.of(clip, copies) for clip in voice]) for voice in voices)
         if not (groups := [group for group in joined if group.own]):
             raise InputError("The training speech is all digital silence. Check the recordings.")
         return self.learn_background(groups), encoded
+
+
+def _versions(encode: Encode, clip: Clip, copies: int) -> Versions:
+    each = [pieces(clip), *zip(*augmented_pieces(clip, copies), strict=True)]
+    return [[encode(piece) for piece in own if len(piece.frames())] for own in each]
 
 
 def blocks(clips: Sequence[Clip]) -> Iterator[list[Clip]]:

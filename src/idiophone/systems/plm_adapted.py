@@ -15,7 +15,7 @@ from idiophone.models.phone_events import CELLS, count_events
 from idiophone.speech import Clip
 from idiophone.support.sampling import generator
 from idiophone.support.storage import Arrays
-from idiophone.systems.augmented import AugmentedSystem, Pieces, blocks
+from idiophone.systems.augmented import AugmentedSystem, Encode, Pieces, blocks
 from idiophone.systems.phone_strings import PhoneStringSystem
 
 Events = tuple[np.ndarray, np.ndarray]
@@ -44,6 +44,9 @@ class PlmAdapted(AugmentedSystem, PhoneStringSystem):
 
     def streams(self) -> list[str]:
         return ["total"]
+
+    def encoder(self, background: Arrays | None) -> Encode:
+        return self.encode
 
     def encode(self, piece: Clip) -> Events:
         return count_events([strings[0] for strings in self.strings([piece])])
