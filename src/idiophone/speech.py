@@ -69,6 +69,8 @@ class Clip:
     parts: tuple[Part, ...]
     band: str = "wideband"
     session: str = ""
+    # Extractors' answers by their names, for work outside the workflow and its cache.
+    answers: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
 
     @classmethod
     def from_samples(cls, samples: np.ndarray, band: str = "wideband") -> "Clip":
@@ -98,6 +100,8 @@ class Clip:
 
     def extract(self, extractor: Any) -> np.ndarray:
         """An `Extractor`'s answer for this clip, from the cache if it is there."""
+        if self.answers and extractor.name in self.answers:
+            return self.answers[extractor.name]
         stored = self.parts[0].take.stored(extractor, self) if self.parts else None
         return extractor.extract(self) if stored is None else stored
 

@@ -3,8 +3,6 @@
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from idiophone.microphones.acoustics import prepare
 from idiophone.planning.planner import make_plan
 from idiophone.protocol.breakdown import group_of
@@ -14,18 +12,15 @@ from idiophone.protocol.split import Rules, split_speakers
 from idiophone.protocol.survey import survey
 from idiophone.protocol.trial_lists import read_trial_list
 from idiophone.recognisers.trained import training_fingerprints
-from idiophone.support.errors import InputError, raise_faults
-from idiophone.support.text import read_text
+from idiophone.support.errors import raise_faults
+from idiophone.support.validation import read_config
 
 
 def check_corpus(config: dict[str, Any], configfile: Path | None = None) -> dict[str, Any]:
     """The corpus's description, or an error with all its faults. Nothing is left on disk."""
     folders = [Path.cwd()]
     if configfile:
-        try:
-            config = dict(yaml.safe_load(read_text(configfile)) or {}) | config
-        except (yaml.YAMLError, TypeError, ValueError) as error:
-            raise InputError(f"{configfile} is not a YAML mapping of settings: {error}") from None
+        config = read_config(configfile) | config
         folders.append(configfile.parent)
     plan, corpus, roles, lists = make_plan(config, folders)
     for simulation in plan.simulations.values():

@@ -11,6 +11,7 @@ from idiophone.protocol.roles import CROSS_SESSION, DEV, OPEN, SAME_SESSION, TRA
 from idiophone.protocol.split import Rules
 from idiophone.protocol.trials import UTTERANCE
 from idiophone.support.errors import InputError, suggestion
+from idiophone.systems.entries import check_fusion
 
 LEAST_SPEAKERS = 4  # with two training sessions, for holding out sessions
 
@@ -54,8 +55,7 @@ def _fusion_mic(where: str, method: Method, experiment: Experiment) -> str | Non
                 f"{where}: `of` names each member once, and no fusion; not '{name}'. {hint}"
             )
     members = [experiment.systems[name] for name in names]
-    if weights is not None and (len(weights) != len(names) or not any(weights)):
-        raise InputError(f"{where}: give {len(names)} `weights`, one for each of `of`, not all 0.")
+    check_fusion(where, len(names), weights)
     if not weights and any(member.type == "scores" for member in members):
         raise InputError(f"{where}: scores from a file cover no held-out speech. Give `weights`.")
     if len(mics := {member.only_mic for member in members} - {None}) > 1:

@@ -9,7 +9,6 @@ from idiophone.corpus.folders import audio_files
 from idiophone.corpus.reader import RESERVED_MICS
 from idiophone.corpus.recording import Recording
 from idiophone.planning.schema import Settings, Simulated
-from idiophone.planning.validation import Locator
 from idiophone.protocol.bands import choose_band
 from idiophone.protocol.experiment import Mic
 from idiophone.protocol.roles import OPEN, TRAIN
@@ -18,6 +17,7 @@ from idiophone.signal.bandwidth import EXCERPT_SECONDS, bandwidth_hz
 from idiophone.support.errors import InputError, suggestion
 from idiophone.support.hashing import digest, file_digest
 from idiophone.support.text import natural
+from idiophone.support.validation import Locator
 
 FOOT_M = 0.3048
 # The recorded microphone stands for the headset, dis0. Name: distance in m, SNR in dB.

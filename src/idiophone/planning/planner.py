@@ -23,13 +23,13 @@ from idiophone.planning.questions import (
 from idiophone.planning.roles import plan_roles, split_rules
 from idiophone.planning.schema import Settings
 from idiophone.planning.systems import plan_systems
-from idiophone.planning.validation import Locator, validated
 from idiophone.protocol.experiment import Experiment, Method, Mic
 from idiophone.protocol.roles import Roles
 from idiophone.protocol.trials import UTTERANCE
 from idiophone.support.errors import InputError
 from idiophone.support.hashing import digest, file_digest
 from idiophone.support.text import file_names, listed
+from idiophone.support.validation import Locator, validated
 
 
 class Planned(NamedTuple):

@@ -5,12 +5,12 @@ from typing import Any
 from idiophone.corpus.ids import Names
 from idiophone.corpus.reader import Corpus
 from idiophone.planning.schema import Settings
-from idiophone.planning.validation import Locator
 from idiophone.protocol.breakdown import Values, breakdown_values
 from idiophone.recognisers.trained import BUILT_IN, DATA
 from idiophone.support.errors import InputError, suggestion
 from idiophone.support.hashing import digest, file_digest
 from idiophone.support.text import listed
+from idiophone.support.validation import Locator
 
 
 def check_traits(settings: Settings, corpus: Corpus, notes: list[str]) -> None:

@@ -57,13 +57,28 @@ def read_stretch(
     With no channel named, a file's channels must all be the same: they are never mixed.
     `most_seconds` asks for an excerpt from the start of the stretch.
     """
+    data = bytearray()  # unlike an array, it grows in place
+    for samples in _mono(sound, channel, _blocks(sound, start, end, most_seconds)):
+        data += samples.data
+    return np.frombuffer(data, np.float32)
+
+
+def stream_audio(sound: "AudioFile", channel: int | None = None) -> Iterator[np.ndarray]:
+    """A whole file of any length, block by block, as `read_stretch` would give it."""
+    yield from _mono(sound, channel, (piece.samples for piece in sound.pieces()))
+    _require_samples(sound)
+
+
+def _mono(
+    sound: "AudioFile", channel: int | None, blocks: Iterator[np.ndarray]
+) -> Iterator[np.ndarray]:
     if channel is not None and channel >= sound.channels:
         raise InputError(
             f"{sound.name} has {sound.channels} channel(s), so no channel {channel}. "
             "Correct `channel`; the first is 0."
         )
-    data, likeness = bytearray(), _Likeness()  # unlike an array, a bytearray grows in place
-    for block in _blocks(sound, start, end, most_seconds):
+    likeness = _Likeness()
+    for block in blocks:
         samples = _as_float(block[channel or 0])
         if not np.isfinite(samples).all():
             raise InputError(
@@ -71,13 +86,18 @@ def read_stretch(
             )
         if channel is None and sound.channels > 1:
             likeness.add(block)
-        data += samples.data
+        yield samples
     if not likeness.is_mono(sound.lossy):
         raise InputError(
             f"{sound.name} has {sound.channels} different channels. "
             "Choose one with the `channel` column or the `channel` setting; the first is 0."
         )
-    return np.frombuffer(data, np.float32)
+
+
+def _require_samples(sound: "AudioFile") -> int:
+    if not sound.length:
+        raise InputError(f"{sound.name} holds no samples. Replace or remove it.")
+    return sound.length
 
 
 def read_audio(
@@ -109,11 +129,10 @@ def _blocks(
             yield piece.samples[:, max(first - piece.first, 0) : max(last - piece.first, 0)]
             if piece.end >= last:
                 return
-    if not sound.length:
-        raise InputError(f"{sound.name} holds no samples. Replace or remove it.")
-    if first >= sound.length or (end or 0) > sound.length / rate + OVERSHOOT_SECONDS:
+    length = _require_samples(sound)
+    if first >= length or (end or 0) > length / rate + OVERSHOOT_SECONDS:
         raise InputError(
-            f"{sound.name} lasts {sound.length / rate:.2f} s, so it has no stretch from {start:g} "
+            f"{sound.name} lasts {length / rate:.2f} s, so it has no stretch from {start:g} "
             f"to {'its end' if end is None else f'{end:g}'}. Give `start` and `end` in seconds."
         )
 

@@ -23,6 +23,8 @@ class System:
 
     # Whether one threshold suits the raw scores of all trials. If not, verification needs a cohort.
     comparable: ClassVar[bool] = False
+    # Whether a clip's score is a sum over its frames, and so grows with its length.
+    adds_up: ClassVar[bool] = False
     # A list's test clips that share a call of `score`. Raise it if unlisted pairs cost next to nothing.
     clips_at_once: ClassVar[int] = 1
 

@@ -3,11 +3,65 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    TypeAdapter,
+    ValidationError,
+    model_validator,
+)
 
-from idiophone.support.errors import InputError, raise_faults
+from idiophone.support.errors import InputError, raise_faults, suggestion
+from idiophone.support.text import clean, read_text
+
+
+def as_list(value: Any) -> Any:
+    """`--config systems=gmm,plm-pp` arrives as text."""
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_text(value: Any) -> Any:
+    return clean(str(value)) if type(value) in (str, int, float) else value
+
+
+def lower(value: Any) -> Any:
+    return value.strip().lower() if isinstance(value, str) else value
+
+
+Many = BeforeValidator(as_list)
+Text = Annotated[str, BeforeValidator(_as_text)]
+Name = Annotated[Text, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.+-]{0,59}$")]
+Paths = Annotated[list[Text], Many]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, value: Any) -> Any:
+        """A key with no value has its default."""
+        if not isinstance(value, dict):
+            return value
+        for key in value:
+            if key not in cls.model_fields:
+                hint = suggestion(str(key), list(cls.model_fields))
+                raise ValueError(f"there is no setting '{key}'. {hint}")
+        return {key: item for key, item in value.items() if item is not None}
+
+
+def read_config(path: str | Path) -> dict[str, Any]:
+    try:
+        return dict(yaml.safe_load(read_text(path)) or {})
+    except (yaml.YAMLError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is not a YAML mapping of settings: {error}") from None
 
 
 def validated(kind: Any, value: Any, where: str = "") -> Any:
