@@ -5,7 +5,9 @@ of the signal, so frames tile time exactly. All floors are relative to the frame
 change of gain moves c0 and the power by a constant, and nothing else.
 """
 
+import math
 from functools import cache
+from typing import NamedTuple
 
 import librosa
 import numpy as np
@@ -14,6 +16,7 @@ import scipy.fft
 from idiophone.signal.audio import resample
 from idiophone.signal.layout import (
     BANDS,
+    CEPSTRA,
     DEAD,
     FINE,
     FRAME_RATE,
@@ -26,13 +29,14 @@ from idiophone.signal.layout import (
     ZERO_CROSSINGS,
     Band,
 )
+from idiophone.signal.silence import live_frames, peak_of
 from idiophone.support.jit import kernel
 
 PRE_EMPHASIS = 0.97
 LPC_ORDER = 13
+FIRST_LPCC, FIRST_FINE = LPCC.start, FINE.start  # kernels cannot read slices
 SPECTRAL_FLOOR = 1e-6  # of the frame's mean power
-FLAT = 1e-6  # 5 ms that vary by less than this, on a peak of 1, are digital silence
-BLOCK = 192  # frames; the working arrays then stay in the processor's cache
+BLOCK = 256  # frames; the working arrays then stay in the processor's cache
 
 
 def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndarray:
@@ -42,12 +46,11 @@ def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndar
     if not len(frames):
         return frames
     samples = np.ascontiguousarray(samples, np.float32)
-    peak = max(float(samples.max()), -float(samples.min()), 1e-20)
-    dead = _dead_frames(samples, np.float32(FLAT * peak))
+    peak = peak_of(samples)
+    live = live_frames(samples, peak)
     samples = resample(samples, SAMPLE_RATE, band.sample_rate)
-    window, basis, cosines = _analysis(band)
-    fine_basis, fine_cosines = _fine_analysis(band)
-    hop = band.sample_rate // FRAME_RATE
+    window, filters, spans, lags, cosines = _analysis(band)
+    hop, level = band.sample_rate // FRAME_RATE, 2 * math.log(peak)
     margin = (len(window) - hop) // 2
     padded = np.pad(samples, (margin + 1, margin + hop), mode="reflect")
     windowed = np.empty((BLOCK, len(window)), np.float32)
@@ -56,18 +59,11 @@ def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndar
         block = frames[first : first + BLOCK]
         _cut_windows(padded[first * hop :], hop, scaled_window, windowed, block)
         spectrum = scipy.fft.rfft(windowed[: len(block)])
-        energies = _squared_magnitude(spectrum.view(np.float32)).T
-        sums = basis @ energies
-        mel, lags = sums[: band.mel_bands], sums[band.mel_bands :]
-        power = lags[0] + np.float32(1e-20)
-        block[:, MFCC] = np.log(mel + SPECTRAL_FLOOR * power).T @ cosines
-        block[:, POWER] = np.log(power)
-        block[:, LPCC] = lpc_cepstra(lags).T
-        block[:, FINE] = np.log(fine_basis @ energies + SPECTRAL_FLOOR * power).T @ fine_cosines
-    frames[:, 0] += 2 * np.log(peak) * np.sqrt(band.mel_bands)
-    frames[:, POWER] += 2 * np.log(peak)
-    frames[dead] = 0
-    frames[dead, POWER] = DEAD
+        energies = _band_energies(spectrum.view(np.float32), filters, spans, lags, block)
+        _cepstra(np.log(energies, out=energies), *cosines, level, block)
+    if not live.all():
+        frames[~live] = 0
+        frames[~live, POWER] = DEAD
     return frames
 
 
@@ -83,20 +79,19 @@ def _mel_filters(band: Band, count: int) -> np.ndarray:
     )
 
 
-@cache
-def _fine_analysis(band: Band) -> tuple[np.ndarray, np.ndarray]:
-    """Mel filters half as wide, which resolve low harmonics, and the DCT's next columns."""
-    count = 2 * band.mel_bands + 1
-    orders = slice(MFCC.stop, MFCC.stop + FINE.stop - FINE.start)
-    cosines = scipy.fft.dct(np.eye(count), norm="ortho")[:, orders]
-    return _mel_filters(band, count), cosines.astype(np.float32)
+class Analysis(NamedTuple):
+    window: np.ndarray
+    filters: np.ndarray  # the mel filters, then those half as wide, which resolve low harmonics
+    spans: np.ndarray  # each filter's first and end bin
+    lags: np.ndarray  # the map from a power spectrum to its autocorrelation
+    cosines: tuple[np.ndarray, ...]  # the DCT's rows for `MFCC`, and for `FINE`
 
 
 @cache
-def _analysis(band: Band) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The window; the map from a power spectrum to mel energies and lags; the DCT."""
-    length = band.sample_rate // 40
-    mel = _mel_filters(band, band.mel_bands)
+def _analysis(band: Band) -> Analysis:
+    length, counts = band.sample_rate // 40, (band.mel_bands, 2 * band.mel_bands + 1)
+    filters = np.vstack([_mel_filters(band, count) for count in counts])
+    spans = np.column_stack([(filters > 0).argmax(1), (filters > 0).cumsum(1).argmax(1) + 1])
     # Selective linear prediction: the band alone is stretched over 0..pi, so that no pole is
     # spent on what lies outside it. Over the whole spectrum this is the usual autocorrelation.
     hertz = np.fft.rfftfreq(length, 1 / band.sample_rate)
@@ -105,23 +100,12 @@ def _analysis(band: Band) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     angles = np.linspace(0, np.pi, len(inside))
     lags[:, inside] = np.cos(np.outer(np.arange(LPC_ORDER + 1), angles)) / (len(inside) - 1)
     lags[:, inside[[0, -1]]] /= 2
-    cosines = scipy.fft.dct(np.eye(band.mel_bands), norm="ortho")[:, MFCC]
-    window, basis = np.hamming(length), np.vstack([mel, lags])
-    return window.astype(np.float32), basis.astype(np.float32), cosines.astype(np.float32)
-
-
-@kernel
-def _dead_frames(samples: np.ndarray, flat: np.float32) -> np.ndarray:
-    dead = np.zeros(len(samples) // HOP, np.bool_)
-    half = HOP // 2
-    for index in range(len(samples) // half):
-        piece = samples[index * half : (index + 1) * half]
-        for sample in piece:
-            if abs(sample - piece[0]) > flat:
-                break
-        else:
-            dead[max(0, (index - 2) // 2) : index // 2 + 2] = True
-    return dead
+    cosines = tuple(
+        scipy.fft.dct(np.eye(count), norm="ortho", axis=0)[orders].astype(np.float32)
+        for count, orders in zip(counts, (MFCC, slice(MFCC.stop, CEPSTRA)), strict=True)
+    )
+    window = np.hamming(length).astype(np.float32)
+    return Analysis(window, filters, spans, np.pad(lags, ((0, 0), (0, 3))), cosines)
 
 
 @kernel
@@ -147,12 +131,58 @@ def _cut_windows(
 
 
 @kernel
-def _squared_magnitude(pairs: np.ndarray) -> np.ndarray:
-    parts = pairs.ravel()
-    power = np.empty(len(parts) // 2, np.float32)
-    for i in range(len(power)):
-        power[i] = parts[2 * i] * parts[2 * i] + parts[2 * i + 1] * parts[2 * i + 1]
-    return power.reshape(len(pairs), -1)
+def _band_energies(
+    pairs: np.ndarray, filters: np.ndarray, spans: np.ndarray, lags: np.ndarray, frames: np.ndarray
+) -> np.ndarray:
+    """Filters by frames, and last the whole band's power. This also fills in the LPC cepstra."""
+    count, bins = len(pairs), filters.shape[1]
+    parts, squares = pairs.ravel(), np.empty(count * bins, np.float32)
+    for i in range(len(squares)):
+        squares[i] = parts[2 * i] * parts[2 * i] + parts[2 * i + 1] * parts[2 * i + 1]
+    rows, power = squares.reshape(count, bins), np.zeros((bins + 3, count), np.float32)
+    for k in range(bins):
+        for t in range(count):
+            power[k, t] = rows[t, k]
+    # In 32 bits, the predictor would magnify this sum's rounding into errors of 0.02.
+    correlations = np.zeros((len(lags), count))
+    for k in range(0, bins, 4):  # four bins at a time, so both arrays end in three of zeros
+        a, b, c, d = power[k], power[k + 1], power[k + 2], power[k + 3]
+        for n in range(len(lags)):
+            lag, (p, q, r, s) = correlations[n], lags[n, k : k + 4]
+            for t in range(count):
+                lag[t] += p * a[t] + q * b[t] + r * c[t] + s * d[t]
+    cepstra = lpc_cepstra(correlations)
+    energies = np.empty((len(filters) + 1, count), np.float32)
+    total = energies[-1]
+    for t in range(count):
+        total[t] = correlations[0, t] + np.float32(1e-20)
+        for n in range(LPC_ORDER):
+            frames[t, FIRST_LPCC + n] = cepstra[n, t]
+    for m in range(len(filters)):
+        row = energies[m]
+        for t in range(count):
+            row[t] = np.float32(SPECTRAL_FLOOR) * total[t]
+        for k in range(spans[m, 0], spans[m, 1]):
+            weight, own = filters[m, k], power[k]
+            for t in range(count):
+                row[t] += weight * own[t]
+    return energies
+
+
+@kernel
+def _cepstra(
+    logs: np.ndarray, cosines: np.ndarray, fine: np.ndarray, level: float, frames: np.ndarray
+) -> None:
+    """Fill in the mel cepstra and the power, with the recording's log power `level` put back."""
+    bands = cosines.shape[1]
+    low, high = logs[:bands].T @ cosines.T, logs[bands:-1].T @ fine.T
+    for t in range(len(frames)):
+        for i in range(len(cosines)):
+            frames[t, i] = low[t, i]
+        for i in range(len(fine)):
+            frames[t, FIRST_FINE + i] = high[t, i]
+        frames[t, 0] += level * np.sqrt(bands)
+        frames[t, POWER] = logs[-1, t] + level
 
 
 @kernel
