@@ -15,10 +15,13 @@ import numpy as np
 import scipy.fft
 
 from idiophone.signal.layout import HOP, SAMPLE_RATE
+from idiophone.signal.silence import peak_of
+from idiophone.support.jit import kernel
 from idiophone.support.sampling import generator
 
 PIECE_FRAMES = 256  # at most
 SIZE = PIECE_FRAMES * HOP
+TOGETHER = 4  # pieces; scipy transforms four rows in the time of two
 BANK = 256  # rooms, and noises
 RT60_SECONDS = (0.2, 1.2)
 DIRECT_DB = (-12.0, 8.0)  # direct sound over reverberation
@@ -49,23 +52,57 @@ def degraded_pieces(samples: np.ndarray, copies: int) -> Iterator[np.ndarray]:
 
     Convolution is circular: the tail that wraps round stands for the echo of earlier speech.
     """
-    for start, end in pairwise(piece_bounds(len(samples) // HOP) * HOP):
-        piece = samples[start:end]
-        peak = max(float(np.abs(piece).max()), 1e-20)
-        piece = piece / np.float32(peak)
-        spectrum, level = scipy.fft.rfft(piece, SIZE), _level(piece)
-        rng = generator("augmentation", len(piece), int(piece.argmax()), int(piece.argmin()))
-        versions = np.empty((copies, len(piece)), np.float32)
-        for version in versions:
-            number = int(rng.integers(BANK))
-            dry = number < DRY_SHARE * BANK
-            heard = scipy.fft.irfft(spectrum * _channel(number, dry))[: len(piece)]
-            version[:] = heard * (peak * level / _level(heard))
-            noise_level = peak * level * 10 ** (-rng.uniform(*DRY_SNR_DB if dry else SNR_DB) / 20)
-            for share in (1.0, rng.random() ** 2):
-                noise = np.roll(_noise(int(rng.integers(BANK))), rng.integers(SIZE))
-                version += noise[: len(piece)] * (noise_level * share)
-        yield versions
+    bounds = piece_bounds(len(samples) // HOP) * HOP
+    for first in range(0, len(bounds) - 1, TOGETHER):
+        pieces = [samples[a:b] for a, b in pairwise(bounds[first : first + TOGETHER + 1])]
+        yield from _degraded(pieces, copies)
+
+
+def _degraded(pieces: list[np.ndarray], copies: int) -> list[np.ndarray]:
+    padded, peaks = np.zeros((len(pieces), SIZE), np.float32), [*map(peak_of, pieces)]
+    scaled = [
+        np.divide(piece, np.float32(peak), out=row[: len(piece)])
+        for piece, peak, row in zip(pieces, peaks, padded, strict=True)
+    ]
+    rngs = [generator("augmentation", len(x), int(x.argmax()), int(x.argmin())) for x in scaled]
+    levels = [peak * _level(piece) for peak, piece in zip(peaks, scaled, strict=True)]
+    spectra = scipy.fft.rfft(padded)
+    filtered = np.empty_like(spectra)
+    versions = [np.empty((copies, len(piece)), np.float32) for piece in pieces]
+    for copy in range(copies):
+        numbers = [int(rng.integers(BANK)) for rng in rngs]
+        dry = [number < DRY_SHARE * BANK for number in numbers]
+        for i, number in enumerate(numbers):
+            np.multiply(spectra[i], _channel(number, dry[i]), out=filtered[i])
+        for i, heard in enumerate(scipy.fft.irfft(filtered)):
+            rng = rngs[i]
+            gain = 10 ** (-rng.uniform(*DRY_SNR_DB if dry[i] else SNR_DB) / 20)
+            noises = tuple(
+                (_noise(int(rng.integers(BANK))), int(rng.integers(SIZE)), levels[i] * gain * share)
+                for share in (1.0, rng.random() ** 2)
+            )
+            _mix(heard, levels[i], noises, versions[i][copy])
+    return versions
+
+
+@kernel
+def _mix(
+    heard: np.ndarray,
+    level: float,
+    noises: tuple[tuple[np.ndarray, int, float], ...],
+    out: np.ndarray,
+) -> None:
+    """The start of `heard` at this level, plus each noise rolled by its shift, at its own level."""
+    energy = np.float32(0)
+    for i in range(len(out)):
+        energy += heard[i] * heard[i]
+    scale = np.float32(level / max(float(energy) / len(out), 1e-20) ** 0.5)
+    for i in range(len(out)):
+        out[i] = heard[i] * scale
+    for noise, shift, gain in noises:
+        for part, source in ((out[:shift], noise[SIZE - shift :]), (out[shift:], noise)):
+            for i in range(len(part)):
+                part[i] += source[i] * np.float32(gain)
 
 
 def _level(samples: np.ndarray) -> float:
