@@ -1,14 +1,18 @@
 """Speech as systems and recognisers see it, whether it comes from a cache or from memory."""
 
-from collections.abc import Callable, Sequence
+import threading
+from collections import deque
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from idiophone.signal.bandwidth import band_limited
 from idiophone.signal.layout import FRAME_RATE, HOP, is_live
+from idiophone.signal.silence import live_frames
 from idiophone.signal.translation import translated
 
 # Training speech is normalised and decoded in clips of about this length, so that results do not
@@ -27,7 +31,11 @@ class Take:
 
     def frames(self, band: str) -> np.ndarray:
         """Static frames, digital silence included."""
-        return _computed_frames(self, band)
+        return _recent_frames(self, band)
+
+    def live(self, band: str, start: int, end: int) -> np.ndarray:
+        """Whether each of these frames is clear of digital silence."""
+        return is_live(self.frames(band)[start:end])
 
     def whole(self, band: str) -> "Clip":
         return Clip((Part(self, 0, len(self.frames(band))),), band)
@@ -43,14 +51,20 @@ class Sound(Take):
 
     audio: np.ndarray
     _frames: dict[str, np.ndarray] = field(default_factory=dict, init=False, repr=False)
+    _live: np.ndarray | None = field(default=None, init=False, repr=False)
 
     def samples(self) -> np.ndarray:
         return self.audio
 
     def frames(self, band: str) -> np.ndarray:
         if band not in self._frames:
-            self._frames[band] = super().frames(band)
+            self._frames[band] = _computed_frames(self, band)
         return self._frames[band]
+
+    def live(self, band: str, start: int, end: int) -> np.ndarray:
+        if self._live is None:
+            self._live = live_frames(self.audio)
+        return self._live[start:end]
 
 
 class Part(NamedTuple):
@@ -83,11 +97,11 @@ class Clip:
         return sum(end - start for _, start, end in self.parts)
 
     def frames(self, band: str | None = None) -> np.ndarray:
-        return _cut(self, band or self.band)[0]
+        return _cut(self, band or self.band)
 
     def live(self) -> np.ndarray:
         """Where in the clip each of `frames` lies."""
-        return _cut(self, self.band)[1]
+        return np.flatnonzero(np.concatenate([t.live(self.band, a, b) for t, a, b in self.parts]))
 
     def features(self, band: str | None = None) -> np.ndarray:
         """`recogniser_features` for a model of `band`, normalised over this clip alone."""
@@ -96,7 +110,9 @@ class Clip:
     def samples(self) -> np.ndarray:
         """Samples at 16 kHz, with nothing outside the clip's band unless that is `wideband`."""
         joined = np.concatenate([take.samples()[a * HOP : b * HOP] for take, a, b in self.parts])
-        return band_limited(joined.reshape(-1, HOP)[self.live()].ravel(), self.band)
+        if len(live := self.live()) * HOP < len(joined):
+            joined = joined.reshape(-1, HOP)[live].ravel()
+        return band_limited(joined, self.band)
 
     def extract(self, extractor: Any) -> np.ndarray:
         """An `Extractor`'s answer for this clip, from the cache if it is there."""
@@ -178,36 +194,67 @@ def sum_within(
 
 
 class Recent:
-    """Keeps the last arrays that a function gave, up to a number of bytes, and at least two."""
+    """Keeps the last arrays that a function gave, up to a number of bytes.
 
-    def __init__(self, load: Callable[[Any], np.ndarray], most_bytes: int = 96 << 20) -> None:
+    Each thread also keeps its own last two, however large they are. While one thread loads an
+    array, any other that wants it waits.
+    """
+
+    def __init__(self, load: Callable[..., np.ndarray], most_bytes: int = 96 << 20) -> None:
         self.load, self.room = load, most_bytes
-        self.kept: dict[Any, np.ndarray] = {}
+        self.kept: dict[Hashable, np.ndarray] = {}
+        self.loading: dict[Hashable, Future[np.ndarray]] = {}
+        self.lock, self.thread = threading.Lock(), threading.local()
 
-    def __call__(self, take: Any) -> np.ndarray:
-        if take not in self.kept:
-            self.kept[take] = self.load(take)
-            self.room -= self.kept[take].nbytes
-            while self.room < 0 and len(self.kept) > 2:
+    def __call__(self, *key: Hashable) -> np.ndarray:
+        own = vars(self.thread).setdefault("last", deque(maxlen=2))
+        for known, array in own:
+            if known == key:
+                return array
+        own.append((key, array := self._shared(key)))
+        return array
+
+    def _shared(self, key: tuple[Hashable, ...]) -> np.ndarray:
+        with self.lock:
+            if key in self.kept:
+                return self.kept[key]
+            if not (other := self.loading.get(key)):
+                mine = self.loading[key] = Future()
+        if other:
+            return other.result()
+        try:
+            mine.set_result(array := self.load(*key))
+        except BaseException as error:
+            mine.set_exception(error)
+            with self.lock:
+                del self.loading[key]
+            raise
+        with self.lock:
+            del self.loading[key]
+            self.kept[key] = array
+            self.room -= array.nbytes
+            while self.room <= 0 and self.kept:
                 self.room += self.kept.pop(next(iter(self.kept))).nbytes
-        return self.kept[take]
+        return array
 
 
-@lru_cache(maxsize=16)
 def _computed_frames(take: Take, band: str) -> np.ndarray:
     from idiophone.signal.frontend import static_frames
 
     return static_frames(take.samples(), band)
 
 
-@lru_cache(maxsize=2)
-def _cut(clip: Clip, band: str) -> tuple[np.ndarray, np.ndarray]:
+_recent_frames = Recent(_computed_frames, 16 << 20)
+
+
+@partial(Recent, most_bytes=0)
+def _cut(clip: Clip, band: str) -> np.ndarray:
     frames = np.concatenate([take.frames(band)[start:end] for take, start, end in clip.parts])
-    live = np.flatnonzero(is_live(frames))
-    return frames if len(live) == len(frames) else frames[live], live
+    live = is_live(frames)
+    return frames if live.all() else frames[live]
 
 
-@lru_cache(maxsize=2)
+@partial(Recent, most_bytes=0)
 def _features(clip: Clip, band: str) -> np.ndarray:
     from idiophone.signal.dynamics import recogniser_features
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
@@ -11,28 +12,31 @@ from idiophone.protocol.facts import Facts
 from idiophone.protocol.survey import survey
 from idiophone.signal.audio import read_audio
 from idiophone.signal.layout import narrowest
+from idiophone.signal.silence import live_frames
 from idiophone.speech import Clip, Part, Recent, Take
 from idiophone.support.errors import raise_faults
+from idiophone.support.parallel import in_parallel
+from idiophone.support.progress import progress
 
 
 @dataclass(eq=False)
 class FileTake(Take):
-    """Keeps its frames, and reads its samples again when they are needed."""
+    """Reads its samples, and computes its frames, again when they are needed."""
 
     recording: Recording
     length: int
-    _frames: dict[str, np.ndarray] = field(default_factory=dict, repr=False)
+    _live: np.ndarray | None = field(default=None, repr=False)
 
     def samples(self) -> np.ndarray:
         return _samples(self)
 
-    def frames(self, band: str) -> np.ndarray:
-        if band not in self._frames:
-            self._frames[band] = super().frames(band)
-        return self._frames[band]
+    def live(self, band: str, start: int, end: int) -> np.ndarray:
+        if self._live is None:
+            self._live = live_frames(self.samples())
+        return self._live[start:end]
 
 
-@Recent
+@partial(Recent, most_bytes=32 << 20)
 def _samples(take: FileTake) -> np.ndarray:
     r = take.recording
     return read_audio(r.path, r.channel, r.start, r.end)
@@ -51,7 +55,14 @@ class Loaded:
 
 def load_takes(recordings: Sequence[Recording]) -> Loaded:
     """Check every recording, and report all faults at once."""
-    facts = survey(recordings, for_trials=False).facts
+    files: dict[str, list[Recording]] = {}
+    for r in sorted(recordings, key=lambda r: r.path):
+        files.setdefault(r.path, []).append(r)
+    facts: dict[str, dict[str, Facts]] = {}
+    surveys = in_parallel(partial(survey, for_trials=False), files.values())
+    for found in progress(surveys, "reading audio", len(files)):
+        for mic, known in found.facts.items():
+            facts.setdefault(mic, {}).update(known)
     pairs = [(r, facts[r.mic][r.key]) for r in recordings]
     raise_faults([f"{r.origin}: {own.fault}" for r, own in pairs if own.fault])
     bands = (

@@ -1,11 +1,14 @@
 """Work on several cores: threads, since BLAS, onnxruntime and our kernels release the lock."""
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from contextlib import AbstractContextManager, nullcontext
+from functools import lru_cache
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,17 +25,33 @@ def cores() -> int:
     return min(len(usable) or os.cpu_count() or 1, MOST_THREADS)
 
 
+def on_worker() -> bool:
+    return threading.current_thread().name.startswith(WORKER)
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """BLAS's own threads spin while they wait, and their number can change a sum's rounding."""
+    return nullcontext() if on_worker() else _libraries(len(sys.modules)).limit(limits=1)
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules: int) -> Any:
+    """Finding them takes milliseconds, and only an import brings a new one."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """Like `map`, with one BLAS thread for each core and few answers held ahead of their turn.
 
     Work that is already on a worker's thread stays there.
     """
-    if threading.current_thread().name.startswith(WORKER):
-        yield from map(function, items)
+    if on_worker() or (count := cores()) == 1:
+        with one_blas_thread():
+            yield from map(function, items)
         return
-    from threadpoolctl import threadpool_limits
-
-    with threadpool_limits(1), ThreadPoolExecutor(count := cores(), WORKER) as pool:
+    with one_blas_thread(), ThreadPoolExecutor(count, WORKER) as pool:
         started: deque[Future[R]] = deque()
         try:
             for item in items:
