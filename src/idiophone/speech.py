@@ -13,6 +13,7 @@ import numpy as np
 from idiophone.signal.bandwidth import band_limited
 from idiophone.signal.layout import FRAME_RATE, HOP, is_live
 from idiophone.signal.silence import live_frames
+from idiophone.signal.packing import rounded
 from idiophone.signal.translation import translated
 
 # Training speech is normalised and decoded in clips of about this length, so that results do not
@@ -241,7 +242,7 @@ class Recent:
 def _computed_frames(take: Take, band: str) -> np.ndarray:
     from idiophone.signal.frontend import static_frames
 
-    return static_frames(take.samples(), band)
+    return rounded(static_frames(take.samples(), band))
 
 
 _recent_frames = Recent(_computed_frames, 16 << 20)

@@ -6,6 +6,7 @@ from copy import copy
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
+from zipfile import ZipFile
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from idiophone.cache.corpus import load_split
 from idiophone.protocol.net_speech import spoken_trials
 from idiophone.protocol.trials import Trials, Utterance, training_clips
 from idiophone.protocol.verdict import Verdict
+from idiophone.signal.packing import unpack
 from idiophone.speech import Clip, Part, Recent, Take
 from idiophone.support.storage import Arrays, load_arrays, load_header, load_json
 
@@ -133,13 +135,13 @@ def _many(files: str | Iterable[str]) -> list[str]:
 
 
 @lru_cache(maxsize=16)
-def _archive(file: str) -> Any:
-    return np.load(file, allow_pickle=False)
+def _archive(file: str) -> ZipFile:
+    return ZipFile(file)
 
 
 @Recent
 def _frames(take: StoredTake) -> np.ndarray:
-    return _archive(take.file)[take.member]
+    return unpack(_archive(take.file).read(take.member))
 
 
 @Recent

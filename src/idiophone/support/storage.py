@@ -18,7 +18,7 @@ Arrays = dict[str, np.ndarray]
 
 def save_arrays(
     path: str | Path,
-    arrays: Arrays | Iterable[tuple[str, np.ndarray]],
+    arrays: Arrays | Iterable[tuple[str, np.ndarray | bytes]],
     header: dict[str, Any] | None = None,
 ) -> None:
     """Write arrays one at a time. The same arrays always give the same bytes."""
@@ -26,6 +26,9 @@ def save_arrays(
         if header is not None:
             archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header))
         for name, array in arrays.items() if isinstance(arrays, dict) else arrays:
+            if isinstance(array, bytes):
+                archive.writestr(zipfile.ZipInfo(name), array)
+                continue
             with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
