@@ -1,73 +1,77 @@
 """Wrong names and right ones, on speakers, rooms and sounds that enrolment never met.
 
-python benchmarks/open_set.py MODEL DATA [rooms] [sounds] [in-turn]
+python benchmarks/open_set.py DATA ENCODER FOLDER [strangers] [sounds] [in-turn]
 
-MODEL is enrolled on DATA/dev20.tsv.
+The models are kept in FOLDER.
 """
 
 import sys
-from collections import defaultdict
-from itertools import cycle
+from itertools import cycle, product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
+from casts import ROOMS, Cast, casts, heard_in
 from recording import melody
 
 from idiophone import Identifier
-from idiophone.corpus.reader import read_corpus
-from idiophone.microphones.acoustics import noise_bank
-from idiophone.microphones.simulation import simulate
+from idiophone.evaluation.accuracy import interval
+from idiophone.evaluation.verification import cllr
 from idiophone.signal.audio import read_audio, resample
+from idiophone.signal.clarity import clarity
 from idiophone.signal.degradation import add_noise, coloured_noise, reverberate
+from idiophone.signal.detection import sure_speech_frames
+from idiophone.speech import Clip
 from idiophone.support.sampling import evenly
 
-ROOMS = {"close": None, "office": ("office_3m", 15), "hall": ("hall_5m", 10)}
-SECONDS_EACH = 90
+RATE = 0.01
 RATES = (13000, 14500, 18000, 20000)  # that a noise is played at
 
 
-def rooms(identifier: Identifier, data: Path) -> None:
-    speech = defaultdict(list)
-    tested = [r for r in read_corpus(data / "dev20.tsv").recordings if r.split == "test"]
-    others = read_corpus(data / "LibriSpeech/train-clean-5").recordings
-    strangers = list(dict.fromkeys(r.speaker for r in others))[1::2]
-    for r in tested + [r for r in others if r.speaker in strangers]:
-        if sum(map(len, speech[r.speaker])) < SECONDS_EACH * 16000:
-            speech[r.speaker].append(read_audio(r.path))
-    noise, rows = noise_bank(sorted((data / "noise").glob("*.ogg"))), []
-    for mic, room in ROOMS.items():
-        for speaker, sounds in speech.items():
-            if room:
-                prepared = {"response": read_audio(data / f"rooms/{room[0]}.wav"), "noise": noise}
-                spec = {"seed": 0, "name": mic, "snr_db": room[1], "telephone": False}
-                sounds = [
-                    simulate(s, f"{speaker} {i}", spec, prepared) for i, s in enumerate(sounds)
-                ]
-            joined = np.concatenate(sounds)[: SECONDS_EACH * 16000]
-            for seconds in (10, 3):
-                size = seconds * 16000
-                for trial in joined[: len(joined) // size * size].reshape(-1, size):
-                    found = identifier.identify(trial)
-                    row = {
-                        "mic": mic,
-                        "seconds": seconds,
-                        "enrolled": speaker in identifier.speakers,
-                    }
-                    row |= {
-                        "accepted": found.speaker is not None,
-                        "right": [name for name, _ in found.ranking[:1]] == [speaker],
-                    }
-                    rows.append(row | {"confidence": found.confidence})
-    print("| Microphone | Seconds | False accepts | Enrolled and named | Right names | Claimed |")
-    for (mic, seconds), own in pd.DataFrame(rows).groupby(["mic", "seconds"], sort=False):
-        known, named = own[own["enrolled"]], own[own["accepted"]]
-        print(
-            f"| {mic} | {seconds} | {own[~own['enrolled']]['accepted'].mean():.1%} "
-            f"| {(known['accepted'] & known['right']).mean():.0%} "
-            f"| {named['right'].mean():.1%} of {len(named)} | {named['confidence'].mean():.1%} |"
-        )
+def strangers(cast: Cast, data: Path, encoder: dict, folder: Path) -> None:
+    """Beside each system stands the plain encoder, with the best threshold for these very trials."""
+    plain = cast.enrol(folder, encoder | {"name": "plain", "backend": "cosine", "copies": 0})
+    models = {"encoder": cast.enrol(folder, encoder), "robust": cast.enrol(folder, "robust")}
+    speech, names = cast.speech(), np.array(plain.speakers)
+    for (mic, room), seconds in product(ROOMS.items(), (10, 3)):
+        trials, who, size = [], [], seconds * 16000
+        for speaker, own in speech.items():
+            joined = np.concatenate(
+                [heard_in(room, x, f"{speaker} {i}", data) for i, x in enumerate(own)]
+            )
+            trials += list(cut := joined[: len(joined) // size * size].reshape(-1, size))
+            who += [speaker] * len(cut)
+        clips = [Clip.from_samples(trial, plain.band) for trial in trials]
+        who, scores = np.array(who), plain.gallery.score(clips).scores
+        known, true = np.isin(who, names), names == who[:, None]
+        best = np.sort(scores.max(1)[~known])[-1 - int(RATE * (~known).sum())]
+        ideal = (scores.max(1) > best) & (names[scores.argmax(1)] == who)
+        cells = [cast.name, mic, seconds, _share(ideal[known], who[known], 0)]
+        for model in models.values():
+            found = np.array([model.identify(trial).speaker or "" for trial in trials])
+            cells += [
+                _share((found == who)[known], who[known], 0),
+                _share(found[~known] != "", who[~known], 1),
+            ]
+        for model in models.values():
+            evidence = model.gallery.score(clips).evidence
+            laws = [model.confidence.suited_to(clarity(x, sure_speech_frames(x))) for x in trials]
+            rows = zip(laws, evidence, strict=True)
+            ratios = np.array(
+                [[law.log_likelihood_ratio(e, seconds) for e in own] for law, own in rows]
+            )
+            accepted = evidence >= [[law.threshold(RATE, seconds, 1)] for law in laws]
+            cost = cllr(ratios[true], ratios[~known])
+            cells += [f"{accepted[true].mean():.0%} {accepted[~known].mean():.1%} {cost:.2f}"]
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+
+def _share(flags: np.ndarray, who: np.ndarray, digits: int) -> str:
+    """The mean over speakers, with its 95% interval."""
+    means = pd.Series(flags).groupby(who).mean().to_numpy()
+    low, high = interval(means)
+    return f"{100 * means.mean():.{digits}f} ({100 * low:.0f}–{100 * high:.0f})"
 
 
 def sounds(identifier: Identifier, data: Path) -> None:
@@ -106,7 +110,7 @@ def sounds(identifier: Identifier, data: Path) -> None:
         print(f"| {name} | {len(own)} | {sum(f.speaker is not None for f in found)} |")
 
 
-def in_turn(corpus: Path) -> None:
+def in_turn(corpus: Path, system: str | dict) -> None:
     """Each voice as the stranger to a model of all others, who are tested on their last session."""
     table, rows = pd.read_csv(corpus, sep="\t"), []
     table["path"] = [corpus.resolve().parent / path for path in table["path"]]
@@ -115,7 +119,7 @@ def in_turn(corpus: Path) -> None:
         absent = table["speaker"] == stranger
         with TemporaryDirectory() as folder:
             table[~absent & ~last].to_csv(Path(folder, "corpus.tsv"), sep="\t", index=False)
-            identifier = Identifier.enrol(Path(folder, "corpus.tsv"))
+            identifier = Identifier.enrol(Path(folder, "corpus.tsv"), system=system)
         for path, speaker in table.loc[absent | last, ["path", "speaker"]].to_numpy():
             name = identifier.identify(path).speaker
             rows.append((speaker == stranger, name is not None, name == speaker))
@@ -124,11 +128,18 @@ def in_turn(corpus: Path) -> None:
 
 
 if __name__ == "__main__":
-    model, data = Identifier.load(sys.argv[1]), Path(sys.argv[2])
-    parts = {
-        "rooms": lambda: rooms(model, data),
-        "sounds": lambda: sounds(model, data),
-        "in-turn": lambda: in_turn(Path(__file__).parents[1] / "examples/demo/corpus.tsv"),
-    }
-    for part in sys.argv[3:] or parts:
-        parts[part]()
+    data, folder = Path(sys.argv[1]), Path(sys.argv[3])
+    encoder, parts = {"type": "encoder", "model": sys.argv[2]}, sys.argv[4:]
+    folder.mkdir(exist_ok=True)
+    if "strangers" in parts or not parts:
+        print(
+            "| Corpus | Microphone | Seconds | Plain, named | Encoder: named, strangers named "
+            "| The same for robust | Each one's true and false claims accepted, and Cllr |"
+        )
+        for cast in casts(data):
+            strangers(cast, data, encoder, folder)
+    if "sounds" in parts or not parts:
+        sounds(next(casts(data)).enrol(folder, "robust"), data)
+    if "in-turn" in parts or not parts:
+        for system in ("robust", encoder):
+            in_turn(Path(__file__).parents[1] / "examples/demo/corpus.tsv", system)

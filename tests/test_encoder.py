@@ -250,9 +250,9 @@ def test_batches_give_what_single_clips_give(tmp_path, speech, monkeypatch, batc
     spans = [(0, 100), (50, 100), (10, 30), (0, 0), (200, 100), (90, 30), (7, 200), (3, 100)]
     clips = [Clip.from_samples(speech[160 * a : 160 * (a + n)]) for a, n in spans]
     network, sizes = encoder._network(gpu=True), []
+    monkeypatch.setattr(network, "batch_seconds", 0)
     run = network._run
     monkeypatch.setattr(network, "_run", lambda pieces: sizes.append(len(pieces)) or run(pieces))
-    monkeypatch.setattr(network, "batch_seconds", 0)
     singly = encoder.extract_all(clips)
     assert sizes == [1] * 7
     network.batch_seconds = 4
@@ -419,11 +419,15 @@ def test_only_standard_operators_and_the_models_own_functions_run(tmp_path, spee
             ).check()
 
 
-@pytest.mark.parametrize(("setting", "threads"), [("", 1), ("2", 2), ("0", 1), ("many", 1)])
-def test_threads(model, monkeypatch, setting, threads):
+@pytest.mark.parametrize(("setting", "threads"), [("1", 1), ("2", 2), ("0", 1), ("64", 4)])
+def test_a_lone_clip_gets_the_cores_and_the_same_vector(
+    model, speech, monkeypatch, setting, threads
+):
     monkeypatch.setenv("OMP_NUM_THREADS", setting)
-    session = onnx_files.open_session(model, onnx_files.read_model(model), gpu=False)
-    assert session.get_session_options().intra_op_num_threads == threads
+    network = encoder_module.Network(model, None, gpu=False)
+    np.testing.assert_allclose(network.embed([speech])[0], by_hand(speech), atol=2e-5)
+    assert network.session.get_session_options().intra_op_num_threads == 1
+    assert network.spread_session.get_session_options().intra_op_num_threads == threads
 
 
 def test_importing_is_light():

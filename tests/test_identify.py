@@ -1,57 +1,28 @@
-import csv
-import io
 import math
 import os
-from pathlib import Path
+import tracemalloc
 
 import numpy as np
 import pytest
 import soundfile
-from helpers import DEMO, demo_audio, demo_rows, read_rows, snakemake, write_rows
+from helpers import DEMO, demo_audio, demo_rows, read_rows, write_rows
+from hypothesis import given
+from hypothesis import strategies as st
+from voices import STORED, all_new_speech, new_speech, rows_of, table
 
 from idiophone import Identifier, InputError
 from idiophone.cli import main
-from idiophone.evaluation.scores import Scores
-from idiophone.identify.confidence import USUAL, Confidence, learn_confidence
-from idiophone.identify.rehearsal import Rehearsal
+from idiophone.identify import sections
+from idiophone.identify.hearing import Stretches
 from idiophone.signal.audio import read_audio, resample
 from idiophone.signal.degradation import add_noise, coloured_noise, random_response, reverberate
-from idiophone.support.storage import load_arrays, save_arrays
 
-STORED = Path(__file__).parent / "stored/model-1.npz"
+FORMAT_1 = STORED / "model-1.npz"
 TIME = np.arange(80000) / 16000
 
 
-def table(path, speakers, sessions=("day1", "day2")):
-    rows = [
-        r
-        for r in demo_rows(10, 3)
-        if int(r["speaker"][-2:]) in speakers and r["session"] in sessions
-    ]
-    return write_rows(
-        path,
-        [
-            r | {"path": DEMO / r["path"], "split": "test" if r["session"] == "day3" else "train"}
-            for r in rows
-        ],
-    )
-
-
-def new_speech(speaker):
-    return DEMO / f"audio/voice{speaker:02}/day3/1.opus"
-
-
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
-    corpus = table(folder / "corpus.tsv", range(1, 7), ("day1", "day2", "day3"))
-    assert main(["enrol", str(corpus), "--output", str(folder / "model")]) == 0
-    return folder / "model"
-
-
 def identify(capsys, *arguments, status=0):
-    assert main(["identify", *map(str, arguments)]) == status
-    return list(csv.DictReader(io.StringIO(capsys.readouterr().out), delimiter="\t"))
+    return rows_of(capsys, "identify", *arguments, status=status)
 
 
 def test_enrolled_speakers_are_named_and_a_stranger_is_unknown(model, capsys):
@@ -123,7 +94,7 @@ def tune(seed):
 
 
 def assert_nameless(model, sounds):
-    for identifier in map(Identifier.load, (model, STORED)):
+    for identifier in map(Identifier.load, (model, FORMAT_1)):
         for sound in sounds:
             for closed_set in (False, True):
                 found = identifier.identify(sound, closed_set=closed_set, false_accept_rate=0.99)
@@ -204,36 +175,11 @@ def test_a_confidence_comes_only_with_a_name_that_is_likely_right(model, capsys)
     doubting = Identifier.load(model)
     doubting.confidence.open_set[:] = [0, 0, 0, 0, 0, -0.1]
     assert doubting.identify(new_speech(1)).status == "unknown"
-    (row,) = identify(capsys, STORED, new_speech(2), "--closed-set")
+    (row,) = identify(capsys, FORMAT_1, new_speech(2), "--closed-set")
     assert (row["speaker"], row["calibration"], row["confidence"]) == (
         "voice02",
         "uncalibrated",
         "",
-    )
-
-
-@pytest.mark.parametrize(("earned", "scale"), [(0.5, 1), (1, 1), (2, 2)])
-def test_the_usual_law_grows_with_the_speakers_own_scores(earned, scale):
-    """Two speakers, whose strangers all score 0, show nothing: the usual law holds."""
-    true = np.array([[True], [False]] * 4)
-    scores = true * earned * USUAL.own_across_sessions[-1]
-    far, names = np.arange(8) >= 4, np.array(list("aabbaabb"))
-    law = learn_confidence(Rehearsal(scores, true, names, np.full(8, True), far, np.full(8, 10.0)))
-    usual = USUAL.means[-1] + 2.326 * USUAL.deviations[-1]
-    assert law.threshold(0.01, 10, USUAL.gallery) == pytest.approx(scale * usual, rel=0.002)
-
-
-def test_scores_equal_the_workflows(model, tmp_path):
-    config = {
-        "corpus": str(model.with_name("corpus.tsv")),
-        "systems": ["robust"],
-        "test_seconds": [3],
-    }
-    snakemake(tmp_path, config, "results/accuracy.tsv")
-    stored = Scores.load(tmp_path / "results/conditions/robust/dis0/dis0/scores.npz")
-    found = Identifier.load(model).identify(demo_audio("audio/voice01/day3/1.opus")[:48000])
-    np.testing.assert_allclose(
-        [score for _, score in sorted(found.ranking)], stored.total[0], atol=0.01
     )
 
 
@@ -260,18 +206,6 @@ def test_two_speakers_in_one_session_work_and_are_uncalibrated(tmp_path):
     assert math.isnan(found.confidence)
 
 
-def test_the_threshold_gives_the_asked_rate_for_any_number_of_speakers():
-    means, deviations = np.array([[0.1], [0.0]]), np.full((2, 1), 0.05)
-    law = Confidence(np.array(True), np.array([3.0]), np.array(10), means, deviations, None, None)
-    best = np.random.default_rng(0).normal(0.1, 0.05, (100_000, 3)).max(1)  # three galleries of ten
-    assert np.mean(best > law.threshold(0.02, 3, 30)) == pytest.approx(0.02, rel=0.1)
-
-
-def test_closed_set_confidence_shares_out_the_likelihood():
-    law = Confidence(None, np.array([1.0, 10.0]), None, None, None, np.log([2, 1]), None)
-    assert law.probability(np.array([3.0, 1, 2]), 1, closed_set=True) == pytest.approx(8 / 14)
-
-
 def test_a_removed_speaker_is_gone_from_a_model_in_use(model):
     identifier = Identifier.load(model)
     before = identifier.identify(new_speech(1)).ranking
@@ -296,22 +230,78 @@ def test_four_real_speakers_do_not_let_strangers_in(data, tmp_path):
     )
 
 
-def test_a_damaged_or_newer_model_is_refused(model, tmp_path):
-    arrays, header = load_arrays(model)
-    save_arrays(tmp_path / "newer", arrays, header | {"version": 2})
-    save_arrays(
-        tmp_path / "part", {k: v for k, v in arrays.items() if "speakers/3" not in k}, header
-    )
-    flipped = bytearray(model.read_bytes())
-    flipped[len(flipped) // 2] ^= 1
-    (tmp_path / "flipped").write_bytes(flipped)
-    for path in tmp_path.iterdir():
-        with pytest.raises(InputError, match="Upgrade" if path.name == "newer" else "damaged"):
-            Identifier.load(path)
+def test_a_conversation_is_not_taken_for_one_person(model):
+    identifier, (first, second) = Identifier.load(model), map(all_new_speech, (1, 2))
+    turns = [x[n * 96000 : (n + 1) * 96000] for n in range(5) for x in (first, second)]
+    for talk in (np.concatenate(turns), np.concatenate(turns * 9)):
+        found = identifier.identify(talk)
+        assert (found.speaker, found.status) == (None, "several speakers")
+        assert identifier.verify("voice01", talk).decision == "several speakers"
+    assert identifier.identify(np.tile(first, 3)).speaker == "voice01"
 
 
-def test_a_model_of_format_1_still_gives_its_scores():
-    """The file is never made again: it stands for the models that users have stored."""
-    found = Identifier.load(STORED).identify(new_speech(2), closed_set=True)
-    scores = {"voice02": 1.386, "voice04": 0.571, "voice01": -0.273, "voice03": -0.49}
-    assert (found.speaker, dict(found.ranking)) == ("voice02", pytest.approx(scores, abs=0.005))
+def test_an_encoder_stops_early_in_a_long_file_with_the_same_decisions(readers):
+    identifier, speech = readers
+    for name in list(speech)[5:11]:
+        long = np.resize(speech[name], 70 * 16000)
+        early, whole = (identifier.identify(long, hear_all=flag) for flag in (False, True))
+        assert early.speaker == whole.speaker == (name if name in identifier.speakers else None)
+        assert early.heard_seconds <= 24 < 65 < whole.heard_seconds
+        assert early.speech_seconds == whole.speech_seconds
+
+
+def test_a_long_file_in_doubt_is_heard_whole(readers):
+    identifier, speech = readers
+    long = np.resize(speech[name := identifier.speakers[0]], 60 * 16000)
+    score = identifier.verify(name, long).score
+    rates = np.geomspace(1e-14, 0.1, 400)
+    borderline = min(rates, key=lambda r: abs(identifier.confidence.threshold(r, 60, 1) - score))
+    assert identifier.verify(name, long, false_accept_rate=borderline).heard_seconds > 55
+
+
+def test_memory_does_not_grow_with_a_recordings_length(tmp_path):
+    identifier, peaks = Identifier.load(FORMAT_1), []
+    for minutes in (18, 42):
+        soundfile.write(
+            tmp_path / "long.wav", np.resize(all_new_speech(2), minutes * 960_000), 16000
+        )
+        tracemalloc.start()
+        found = identifier.identify(tmp_path / "long.wav", closed_set=True)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert (found.speaker, found.heard_seconds) == (
+            "voice02",
+            pytest.approx(minutes * 60, rel=0.1),
+        )
+    assert peaks[1] < 1.15 * peaks[0]
+
+
+@pytest.mark.parametrize("rate", [8000, 16000, 44100])
+def test_sections_join_up_to_the_resampled_recording(rate, monkeypatch):
+    monkeypatch.setattr(sections, "SECTION_SECONDS", 2)
+    samples = np.random.default_rng(0).normal(0, 0.1, round(7.3 * rate)).astype(np.float32)
+    parts = list(sections.Recording(samples, rate, None, "wideband").sections())
+    assert [part.first for part in parts] == [0, 200, 400, 600]
+    joined = np.concatenate([part.samples for part in parts])
+    np.testing.assert_allclose(joined, resample(samples, rate), atol=1e-5)
+
+
+@given(st.integers(1, 64), st.sampled_from([8, 16, 32]))
+def test_stretches_come_from_all_over_and_later_rounds_add_to_them(kept, count):
+    stretches = Stretches(list(range(kept)))
+    chosen = stretches.first(count)
+    assert len(set(chosen)) == min(count, kept)
+    assert chosen == stretches.first(2 * count)[:count]
+    assert np.diff([-1, *sorted(chosen), kept]).max() <= kept / count + 2
+
+
+def test_a_wideband_model_takes_speakers_whose_band_is_only_somewhat_narrower(tmp_path):
+    rows = [
+        r | {"path": tmp_path / f"{r['utterance']}.wav", "source": r["path"]}
+        for r in demo_rows(2, 1)
+    ]
+    for row in rows:
+        soundfile.write(row["path"], resample(demo_audio(row.pop("source")), 16000, 11025), 11025)
+    corpus = write_rows(tmp_path / "corpus.tsv", rows)
+    assert Identifier.enrol(corpus, system="gmm").band == "5khz"
+    assert Identifier.enrol(corpus, system="gmm", band="wideband").band == "wideband"

@@ -6,8 +6,12 @@ import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from idiophone.support.errors import InputError
+
+if TYPE_CHECKING:
+    from idiophone.identify.identifier import Identifier
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -61,6 +65,8 @@ def _parser() -> argparse.ArgumentParser:
     enrol = commands.add_parser("enrol", help="enrol a corpus's speakers into a model file")
     enrol.add_argument("corpus", nargs="?")
     enrol.add_argument("--output", required=True, type=Path, metavar="MODEL")
+    enrol.add_argument("--system", metavar="ENTRY", help="an entry of `systems`; default: robust")
+    enrol.add_argument("--configfile", type=Path, help="a config whose systems --system may name")
     existing = enrol.add_mutually_exclusive_group()
     existing.add_argument("--add", action="store_true", help="add the speakers to MODEL")
     existing.add_argument("--force", action="store_true", help="replace an existing MODEL")
@@ -71,18 +77,43 @@ def _parser() -> argparse.ArgumentParser:
         "--band", choices=["wideband", "6khz", "5khz", "narrowband"], help="by default the corpus's"
     )
     _add_reading_options(enrol)
+    _add_model_options(enrol)
     enrol.set_defaults(action=_enrol)
 
     identify = commands.add_parser("identify", help="name the speaker of each file, as TSV")
-    identify.add_argument("model", type=Path)
-    identify.add_argument("audio", nargs="+", help="files, or folders of them")
-    identify.add_argument("--false-accept-rate", type=_share, default=0.01, help="default: 0.01")
-    identify.add_argument(
-        "--closed-set", action="store_true", help="name the best speaker of any speech"
-    )
-    _add_reading_options(identify, pattern=False)
-    identify.set_defaults(action=_identify)
+    verify = commands.add_parser("verify", help="accept or reject a claimed speaker, as TSV")
+    timeline = commands.add_parser("timeline", help="tell who spoke when, as RTTM")
+    for own, action, rate in (
+        (identify, _identify, 1),
+        (verify, _verify, 1),
+        (timeline, _timeline, 10),
+    ):
+        own.add_argument("model", type=Path)
+        if own is verify:
+            own.add_argument("speaker")
+        own.add_argument("audio", nargs="+", help="files, or folders of them")
+        own.add_argument("--false-accept-rate", type=_share, help=f"default: {rate}%%")
+        _add_reading_options(own, pattern=False)
+        _add_model_options(own)
+        own.set_defaults(action=action)
+    for own in (identify, timeline):
+        own.add_argument(
+            "--closed-set", action="store_true", help="name the best speaker of any speech"
+        )
+    for own in (identify, verify):
+        own.add_argument("--hear-all", action="store_true", help="never stop early in a long file")
+    timeline.add_argument("--textgrid", type=Path, metavar="FOLDER", help="also write TextGrids")
+    timeline.add_argument("--picture", type=Path, metavar="FOLDER", help="also draw PNG pictures")
+    timeline.add_argument("--force", action="store_true", help="replace existing ones")
     return parser
+
+
+def _add_model_options(parser: argparse.ArgumentParser) -> None:
+    for flag, value, text in (
+        ("--weights", "FILE", "the model's encoder or recogniser, if that has moved"),
+        ("--function", "FILE.py:NAME", "your own code that the model was enrolled with"),
+    ):
+        parser.add_argument(flag, action="append", default=[], metavar=value, help=text)
 
 
 def _share(text: str) -> float:
@@ -128,10 +159,8 @@ def _check(options: argparse.Namespace) -> None:
     from idiophone.planning.checking import check_corpus
     from idiophone.protocol.description import as_text
 
-    given = {"corpus": options.corpus, "pattern": options.pattern, "channel": options.channel}
-    print(
-        as_text(check_corpus({k: v for k, v in given.items() if v is not None}, options.configfile))
-    )
+    given = _given(options, "corpus", "pattern", "channel")
+    print(as_text(check_corpus(given, options.configfile)))
 
 
 def _train(options: argparse.Namespace) -> None:
@@ -161,37 +190,79 @@ def _enrol(options: argparse.Namespace) -> None:
     from idiophone.identify.identifier import Identifier
 
     changing = options.add or bool(options.remove)
-    if bool(options.corpus) != (options.add or not changing) or (changing and options.band):
+    new = _given(options, "system", "configfile", "band")
+    if bool(options.corpus) != (options.add or not changing) or (changing and new):
         raise InputError(
-            "Use one of: enrol CORPUS [--band BAND], enrol CORPUS --add, enrol --remove SPEAKER"
+            "Use one of: enrol CORPUS [--system ENTRY] [--band BAND], enrol CORPUS --add, "
+            "enrol --remove SPEAKER. A model keeps its system and its band."
         )
+    if options.configfile and not options.system:
+        raise InputError(f"Say with --system which system of {options.configfile} to enrol.")
     _writable(options.output, changing or options.force, "Use --add to extend it, or --force.")
-    reading = {"pattern": options.pattern, "channel": options.channel}
+    reading = _given(options, "pattern", "channel")
     if changing:
-        identifier = Identifier.load(options.output)
+        identifier = _load(options.output, options)
         identifier.remove(options.remove)
         if options.add:
             identifier.add(options.corpus, **reading)
     else:
-        identifier = Identifier.enrol(options.corpus, band=options.band, **reading)
+        identifier = Identifier.enrol(options.corpus, **new, **reading)
     identifier.save(options.output)
-    state = (
-        "calibrated"
-        if identifier.calibrated
-        else "uncalibrated and will be left empty: it needs 6 speakers with two sessions"
-    )
-    count = len(identifier.speakers)
+    state = "uncalibrated and will be left empty: it needs 6 speakers with two sessions"
     print(
-        f"{options.output}: {count} speakers, {identifier.band}. Confidence is {state}.",
+        f"{options.output}: {len(identifier.speakers)} speakers, {identifier.system}, "
+        f"{identifier.band}. Confidence is {'calibrated' if identifier.calibrated else state}.",
         file=sys.stderr,
     )
+    if not changing:
+        near, far = identifier.named
+        print(
+            f"At 1% false accepts it names {near:.0%} of the short trials that were held out of "
+            f"this speech, and {far:.0%} of them in noisy rooms.",
+            file=sys.stderr,
+        )
+    if not changing and not options.system:
+        print(
+            "With --system encoder, a pretrained model (a download of 27 MB) names far more of the "
+            "short and distant recordings at the same rate of false accepts.",
+            file=sys.stderr,
+        )
 
 
 def _identify(options: argparse.Namespace) -> int:
-    from idiophone.identify.batch import print_identifications
+    from idiophone.identify.batch import Batch, print_identifications
+
+    settings = _given(options, "channel", "false_accept_rate", "closed_set", "hear_all")
+    print_identifications(_load(options.model, options), batch := Batch(options.audio), **settings)
+    return int(batch.failed)
+
+
+def _verify(options: argparse.Namespace) -> int:
+    from idiophone.identify.batch import Batch, print_verifications
+
+    identifier, batch = _load(options.model, options), Batch(options.audio)
+    settings = _given(options, "channel", "false_accept_rate", "hear_all")
+    print_verifications(identifier, options.speaker, batch, **settings)
+    return int(batch.failed)
+
+
+def _timeline(options: argparse.Namespace) -> int:
+    from idiophone.identify.batch import Batch
+    from idiophone.identify.timeline_files import write_timelines
+
+    identifier, batch = _load(options.model, options), Batch(options.audio)
+    settings = _given(options, "channel", "false_accept_rate", "closed_set")
+    folders = {"TextGrid": options.textgrid, "png": options.picture}
+    wanted = {suffix: folder for suffix, folder in folders.items() if folder}
+    write_timelines(identifier, batch, wanted, options.force, **settings)
+    return int(batch.failed)
+
+
+def _load(model: Path, options: argparse.Namespace) -> "Identifier":
     from idiophone.identify.identifier import Identifier
 
-    settings = {
-        name: getattr(options, name) for name in ("channel", "false_accept_rate", "closed_set")
-    }
-    return int(not print_identifications(Identifier.load(options.model), options.audio, **settings))
+    return Identifier.load(model, weights=options.weights, functions=options.function)
+
+
+def _given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    return {name: value for name in names if (value := getattr(options, name)) is not None}

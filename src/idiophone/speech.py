@@ -12,8 +12,8 @@ import numpy as np
 
 from idiophone.signal.bandwidth import band_limited
 from idiophone.signal.layout import FRAME_RATE, HOP, is_live
-from idiophone.signal.silence import live_frames
 from idiophone.signal.packing import rounded
+from idiophone.signal.silence import live_frames
 from idiophone.signal.translation import translated
 
 # Training speech is normalised and decoded in clips of about this length, so that results do not

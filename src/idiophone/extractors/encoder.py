@@ -1,25 +1,30 @@
 """A pretrained speaker encoder in an ONNX file."""
 
 import hashlib
+import threading
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from idiophone.extractors.base import Extractor
 from idiophone.extractors.front_ends import choose_front_end
 from idiophone.extractors.hub import KNOWN_MODELS, fetched_path
-from idiophone.extractors.onnx_files import CUDA, cause_of, open_session, read_model
+from idiophone.extractors.onnx_files import CUDA, cause_of, has_gpu, open_session, read_model
 from idiophone.models.scatter import unit
 from idiophone.signal.layout import FRAME_RATE, SAMPLE_RATE
 from idiophone.speech import Clip, join_and_cut
 from idiophone.support.errors import InputError
 from idiophone.support.hashing import stamp
+from idiophone.support.parallel import cores, on_worker
 
 ENOUGH_SECONDS = 2  # every model must be able to embed this much
 GPU_BATCH_SECONDS, CPU_BATCH_SECONDS = 300, 8  # a CPU gains only on short clips
+MOST_THREADS = 4  # for one clip
+_LOADING = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +62,8 @@ class Encoder(Extractor):
     def extract_all(self, clips: Sequence[Clip]) -> list[np.ndarray]:
         network = self._network(gpu=True)
         sums: dict[int, np.ndarray] = {}
-        for batch in _batches(clips, network.front_end.longest_seconds, network.batch_seconds):
+        batch_seconds = network.batch_seconds if len(clips) > 1 else 0
+        for batch in _batches(clips, network.front_end.longest_seconds, batch_seconds):
             vectors = network.embed([samples for _, samples in batch])
             for (index, samples), vector in zip(batch, vectors, strict=True):
                 sums[index] = sums.get(index, 0) + len(samples) * vector
@@ -66,16 +72,17 @@ class Encoder(Extractor):
         ]
 
     def _network(self, gpu: bool) -> "Network":
-        path = Path(self.path)
-        return _loaded(self.path, path.is_file() and stamp(path.stat()), self.front_end, gpu)
+        version = (path := Path(self.path)).is_file() and stamp(path.stat())
+        with _LOADING:
+            return _loaded(self.path, version, self.front_end, gpu and has_gpu())
 
 
 class Network:
     """A loaded model, shown to turn audio of any length into one vector."""
 
     def __init__(self, path: str, front_end: str | None, gpu: bool) -> None:
-        content = read_model(path)
-        self.path, self.session = path, open_session(path, content, gpu)
+        self.path, self.content, self.may_spread = path, (content := read_model(path)), False
+        self.session = open_session(path, content, gpu)
         sha256 = hashlib.sha256(content).hexdigest()
         metadata = self.session.get_modelmeta().custom_metadata_map | KNOWN_MODELS.get(sha256, {})
         inputs, outputs = self.session.get_inputs(), self.session.get_outputs()
@@ -91,16 +98,23 @@ class Network:
         self.front_end = choose_front_end(path, metadata, front_end)
         self._check_shape()
         self._check_answers()
-        self.batch_seconds = 0
-        if gpu and self.keeps_clips_apart():
-            on_gpu = CUDA in self.session.get_providers()
-            self.batch_seconds = GPU_BATCH_SECONDS if on_gpu else CPU_BATCH_SECONDS
+        self.may_spread = not gpu
         self.description = {
             "name": metadata["name"] if sha256 in KNOWN_MODELS else Path(path).name,
             "sha256": sha256,
             "licence": metadata.get("license") or metadata.get("licence") or "not stated",
             "front_end": str(self.front_end),
         }
+
+    @cached_property
+    def batch_seconds(self) -> int:
+        on_gpu = CUDA in self.session.get_providers()
+        return (GPU_BATCH_SECONDS if on_gpu else CPU_BATCH_SECONDS) * self.keeps_clips_apart()
+
+    @cached_property
+    def spread_session(self) -> Any:
+        """One that gives all cores to one clip. A clip for each core is quicker, if there are several."""
+        return open_session(self.path, self.content, False, min(cores(), MOST_THREADS))
 
     def embed(self, pieces: Sequence[np.ndarray]) -> list[np.ndarray]:
         """Unit vectors for samples of one length. What is too short for the model is repeated."""
@@ -127,7 +141,9 @@ class Network:
 
     def _run(self, pieces: Sequence[np.ndarray]) -> np.ndarray:
         batch = np.stack([self.front_end(samples) for samples in pieces])
-        return np.asarray(self.session.run([self.output.name], {self.input.name: batch})[0])
+        spread = self.may_spread and cores() > 1 and not on_worker()
+        session = self.spread_session if spread else self.session
+        return np.asarray(session.run([self.output.name], {self.input.name: batch})[0])
 
     def _check_shape(self) -> None:
         shape, wanted = self.input.shape, self.front_end.shape

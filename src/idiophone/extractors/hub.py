@@ -50,8 +50,8 @@ def fetched_path(name: str) -> str | None:
     return f"results/encoders/{digest(name)}/{file}" if file else None
 
 
-def fetch(name: str, target: str | Path) -> None:
-    """Copy a hub file to `target`. Once it is in huggingface_hub's cache, no network is needed."""
+def cached(name: str) -> Path:
+    """A hub file in huggingface_hub's cache. Once it is there, no network is needed."""
     if not _intact(name, path := _download(name, afresh=False)) and not _intact(
         name, path := _download(name, afresh=True)
     ):
@@ -59,6 +59,11 @@ def fetch(name: str, target: str | Path) -> None:
             f"The download of {name} is damaged: its digest is not the published one. Try again, "
             "or check the mirror that HF_ENDPOINT names."
         )
+    return path
+
+
+def fetch(name: str, target: str | Path) -> None:
+    path = cached(name)
     with replacing(Path(target)) as partial:
         partial.parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, partial)

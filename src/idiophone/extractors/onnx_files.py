@@ -90,14 +90,13 @@ def has_gpu() -> bool:
     return any(True for _ in distributions(name="onnxruntime-gpu"))
 
 
-def open_session(path: str, content: bytes, gpu: bool) -> Any:
-    """An onnxruntime session with OMP_NUM_THREADS threads, or one; on a GPU if allowed and there."""
+def open_session(path: str, content: bytes, gpu: bool, threads: int = 1) -> Any:
+    """An onnxruntime session, on a GPU if that is allowed and there."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # its wheels report to Microsoft otherwise
     import onnxruntime
 
     options = onnxruntime.SessionOptions()
-    threads = os.environ.get("OMP_NUM_THREADS", "")
-    options.intra_op_num_threads = max(int(threads), 1) if threads.isdecimal() else 1
+    options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # it would keep a plan of memory for every length of clip
     options.log_severity_level = 4  # errors are raised as well
     options.add_session_config_entry("session.load_model_format", "ONNX")  # as it was checked

@@ -1,143 +1,100 @@
-"""Thresholds and confidences, learnt from a rehearsal."""
+"""From a system's evidence to thresholds, confidences and log-likelihood ratios."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
-from typing import NamedTuple
 
 import numpy as np
 
-from idiophone.evaluation.calibration import fit_logistic, log_odds, sigmoid
-from idiophone.identify.rehearsal import SECONDS, Rehearsal
+from idiophone.evaluation.calibration import log_odds, sigmoid
 
-LEAST_SPEAKERS = 6  # with two sessions each; fewer count as uncalibrated
-TAIL_RATE = 0.01  # laws are compared by the score that strangers pass this often
-Laws = tuple[np.ndarray, np.ndarray]  # means and deviations
-
-
-class Usual(NamedTuple):
-    """What `robust` scores on read speech, for each of `SECONDS`."""
-
-    gallery: int
-    means: tuple[float, ...]  # of a stranger's best score among `gallery` speakers
-    deviations: tuple[float, ...]
-    own_within_session: tuple[float, ...]  # the mean score of the right speaker
-    own_across_sessions: tuple[float, ...]
-    equal_weight_speakers: float  # so many speakers' own law counts as much as this one
-
-
-# A few speakers show too little of what strangers can score. `recipes/strangers.py` prints this.
-USUAL = Usual(
-    gallery=5,
-    means=(0.458, 0.34, 0.26),
-    deviations=(0.146, 0.102, 0.079),
-    own_within_session=(0.753, 0.62, 0.553),
-    own_across_sessions=(0.539, 0.482, 0.422),
-    equal_weight_speakers=15,
-)
+DEFAULT_FALSE_ACCEPT_RATE = 0.01
+FAR_TRUST = 0.5
+LEAST_CONTRAST = 0.25  # between the clarities; with less, the enrolment speech is itself far
+LEAST_KEPT = 0.7  # of the evidence, in a room; a greater loss may be the voice's own
 
 
 @dataclass(frozen=True)
 class Confidence:
     across_sessions: np.ndarray  # a flag
     seconds: np.ndarray
-    # Normal laws of a stranger's best score among `gallery` speakers: near and far, by length
+    # Normal laws of a stranger's best evidence among `gallery` speakers: near and far, by length
     gallery: np.ndarray
     means: np.ndarray
     deviations: np.ndarray
-    # The log-likelihood ratio that a unit of score is worth at 1 s, and its rise with log-length
+    clarities: np.ndarray  # of the near and the far trials; both 0 in a model of format 1
+    # The log-likelihood ratio that a unit of evidence is worth at 1 s, and its rise with log-length
     slopes: np.ndarray
+    offsets: np.ndarray  # the same for no evidence; empty in a model of format 1
+    bounds: np.ndarray  # the least and the greatest ratio that the rehearsal could vouch for
+    near_level: np.ndarray  # the right speaker's evidence, near and at length; 0 in format 1
     # Coefficients of the log-odds that the best speaker is right, if strangers are as common
     open_set: np.ndarray
 
+    def suited_to(self, clarity: float) -> "Confidence":
+        """With laws between the near one and the far one, for audio of this clarity.
+
+        Clarity is a rough guide, so where far audio is the safer, only a part of that counts.
+        """
+        near, far = self.clarities
+        if not near - far > LEAST_CONTRAST or np.isnan(clarity):
+            return self
+        farness = np.clip((near - clarity) / (near - far), 0, 1) * np.array([FAR_TRUST, 1])
+        weights = np.column_stack([1 - farness, farness])
+        return replace(self, means=weights @ self.means, deviations=weights @ self.deviations)
+
     def threshold(self, false_accept_rate: float, seconds: float, enrolled: int) -> float:
-        """The score that a stranger's best passes at most this often, near or far."""
-        steps = _steps(false_accept_rate, enrolled / float(self.gallery))
-        limits = (self.means + self.deviations * steps).max(0)
-        return float(np.interp(np.log(max(seconds, 0.01)), np.log(self.seconds), limits))
+        """The evidence that a stranger's best passes at most this often, under any of the laws."""
+        within = np.exp(np.log1p(-false_accept_rate) * float(self.gallery) / enrolled)
+        steps = NormalDist().inv_cdf(float(np.clip(within, 1e-15, 1 - 1e-15)))
+        return self._at(seconds, (self.means + self.deviations * steps).max(0))
 
-    def probability(self, scores: np.ndarray, seconds: float, closed_set: bool) -> float:
+    def deviation(self, seconds: float) -> float:
+        return self._at(seconds, self.deviations.max(0))
+
+    def undimmed(self, evidence: np.ndarray, level: float) -> np.ndarray:
+        """As it would be near, in a recording whose plainest enrolled voice has this evidence.
+
+        A room lowers strangers' evidence in the same proportion as enrolled speakers'.
+        """
+        base = self.means[0, -1]
+        kept = (level - base) / (self.near_level - base) if self.near_level > base else 1
+        return base + (evidence - base) / np.clip(kept, LEAST_KEPT, 1)
+
+    def probability(self, evidence: np.ndarray, seconds: float) -> float:
         """That the best speaker is right."""
-        length = np.clip([seconds], 0.01, self.seconds[-1])
-        if closed_set:
-            slope = max(self.slopes[0] + self.slopes[1] * np.log(length[0]), 0)
-            return float(1 / np.exp(slope * (scores - scores.max())).sum())
-        return float(sigmoid(log_odds(self.open_set, _evidence(scores[None], length)))[0])
+        features = open_set_features(evidence[None], np.array([self._counted(seconds)]))
+        return float(sigmoid(log_odds(self.open_set, features))[0])
+
+    def shares(self, evidence: np.ndarray, seconds: float) -> np.ndarray:
+        """Each speaker's probability, if one of them speaks."""
+        slope = max(self.slopes @ [1, np.log(self._counted(seconds))], 0)
+        likelihoods = np.exp(slope * (evidence - evidence.max()))
+        return likelihoods / likelihoods.sum()
+
+    def log_likelihood_ratio(self, evidence: float, seconds: float) -> float:
+        """Never above log(1/p), if a share p of strangers reach this evidence. No true ratio is."""
+        if not len(self.offsets):
+            return np.nan
+        length = [1, np.log(self._counted(seconds))]
+        ratio = max(self.slopes @ length, 0) * evidence + self.offsets @ length
+        laws = zip(self.means, self.deviations, strict=True)
+        passing = max(
+            NormalDist().cdf((self._at(seconds, mean) - evidence) / self._at(seconds, deviation))
+            for mean, deviation in laws
+        )
+        return float(np.clip(min(ratio, -np.log(max(passing, 1e-300))), *self.bounds))
+
+    def _counted(self, seconds: float) -> float:
+        """Audio that is longer than any in the rehearsal counts as the longest."""
+        return float(np.clip(seconds, 0.01, self.seconds[-1]))
+
+    def _at(self, seconds: float, values: np.ndarray) -> float:
+        return float(np.interp(np.log(self._counted(seconds)), np.log(self.seconds), values))
 
 
-def _steps(rate: float, galleries: float = 1) -> float:
-    """How many deviations above its mean the best of so many galleries passes at this rate."""
-    within = np.exp(np.log1p(-rate) / galleries)
-    return NormalDist().inv_cdf(float(np.clip(within, 1e-15, 1 - 1e-15)))
-
-
-def _evidence(scores: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-    """The best score and its lead over the next, alone and weighted by length."""
-    ranked = np.sort(np.where(np.isnan(scores), -np.inf, scores), 1)
-    best, lead = ranked[:, -1], ranked[:, -1] - ranked[:, -2:][:, 0]
-    weight = np.log(seconds)
+def open_set_features(evidence: np.ndarray, seconds: np.ndarray) -> np.ndarray:
+    """The best evidence and its lead over the next, alone and weighted by length."""
+    ranked = np.sort(np.where(np.isnan(evidence), -np.inf, evidence), 1)
+    best, weight = ranked[:, -1], np.log(seconds)
+    lead = np.nan_to_num(best - ranked[:, -2:][:, 0], posinf=0)
     return np.column_stack([best, lead, best * weight, lead * weight, weight])
-
-
-def _claims(trials: Rehearsal) -> np.ndarray:
-    """A row for each trial and speaker: the score, alone and weighted; the weight; the truth."""
-    weight = np.broadcast_to(np.log(trials.seconds)[:, None], trials.scores.shape)
-    rows = np.dstack([trials.scores, trials.scores * weight, weight, trials.true])
-    return rows[~np.isnan(trials.scores)]
-
-
-def learn_confidence(trials: Rehearsal, usual: Usual = USUAL) -> Confidence:
-    across = len(set(trials.speaker[trials.across_sessions])) >= LEAST_SPEAKERS
-    lengths, gallery = np.unique(trials.seconds), (~np.isnan(trials.scores)).sum(1).mean()
-    trust = len(set(trials.speaker)) / usual.equal_weight_speakers
-    means, deviations = _raised(strangers_laws(trials), _usual_laws(trials, usual, gallery), trust)
-    usable = trials.select(trials.across_sessions | (not across))
-    claims = _claims(usable)
-    slopes = fit_logistic(claims[:, :3], claims[:, 3] > 0, balanced=True)[:2]
-    right = usable.true[np.arange(len(usable.true)), np.nanargmax(usable.scores, 1)]
-    open_set = fit_logistic(_evidence(usable.scores, usable.seconds), right)
-    return Confidence(
-        np.array(across), lengths, np.array(gallery), means, deviations, slopes, open_set
-    )
-
-
-def strangers_laws(trials: Rehearsal) -> Laws:
-    """The means and deviations of a stranger's best score: near and far, by length."""
-    best, stranger = np.nanmax(trials.scores, 1), ~trials.true.any(1)
-    groups = [
-        [
-            best[stranger & (trials.far == far) & (trials.seconds == s)]
-            for s in np.unique(trials.seconds)
-        ]
-        for far in (False, True)
-    ]
-    means, deviations = (np.array([[*map(f, row)] for row in groups]) for f in (np.mean, np.std))
-    return means, deviations
-
-
-def _usual_laws(trials: Rehearsal, usual: Usual, gallery: float) -> Laws:
-    """The usual means and deviations, by length, for as many speakers who score as high.
-
-    A stranger with a like voice earns a share of what the speaker earns. Where that is more than
-    usual, the part of the law that is due to the voice, which is the longest trials' law, grows
-    in proportion. The rest is due to the chance of a short trial, and stays.
-    """
-    own, lengths = trials.select(trials.true.sum(1) > 0), np.unique(trials.seconds)
-    expected = np.where(
-        own.across_sessions,
-        np.interp(own.seconds, SECONDS, usual.own_across_sessions),
-        np.interp(own.seconds, SECONDS, usual.own_within_session),
-    )
-    scale = max(own.scores[own.true].sum() / expected.sum(), 1)
-    means, deviations = (
-        np.interp(lengths, SECONDS, law) for law in (usual.means, usual.deviations)
-    )
-    deviations = np.sqrt(deviations**2 + (scale**2 - 1) * usual.deviations[-1] ** 2)
-    resizing = _steps(TAIL_RATE) - _steps(TAIL_RATE, usual.gallery / gallery)
-    return means + (scale - 1) * usual.means[-1] + resizing * deviations, deviations
-
-
-def _raised(own: Laws, usual: Laws, trust: float) -> Laws:
-    """A law more lenient than the usual one moves towards it, and half-way if `trust` is 1."""
-    lenient = own[0] - usual[0] < _steps(TAIL_RATE) * (usual[1] - own[1])
-    share = lenient / (1 + trust**4)
-    return own[0] + share * (usual[0] - own[0]), own[1] + share * (usual[1] - own[1])

@@ -1,79 +1,89 @@
-"""Enrolled speakers in a model file, and the identification of new audio."""
+"""Enrolled speakers, and the three questions about new audio: who, is it them, and who when."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from idiophone.identify.confidence import Confidence, learn_confidence
-from idiophone.identify.rehearsal import rehearse
-from idiophone.signal.activity import is_speech, runs_of
-from idiophone.signal.audio import open_audio, read_stretch, resample
-from idiophone.signal.bandwidth import is_narrowband
-from idiophone.signal.detection import sure_speech_frames
-from idiophone.signal.layout import BANDS, FRAME_RATE, SAMPLE_RATE
-from idiophone.speech import Clip
+from idiophone.identify.confidence import DEFAULT_FALSE_ACCEPT_RATE, Confidence
+from idiophone.identify.hearing import Heard, Listener
+from idiophone.identify.model_file import Model, load_model, save_model
+from idiophone.identify.sections import Audio, Recording
+from idiophone.identify.timeline import UNKNOWN, Timeline, find_turns
+from idiophone.signal.layout import SAMPLE_RATE
 from idiophone.support.errors import InputError, suggestion
-from idiophone.support.storage import nest, open_versioned, save_versioned, unnest
-from idiophone.support.text import listed
-from idiophone.systems.enrolment import Enrolment
-from idiophone.systems.robust import Robust
+from idiophone.support.text import clean, listed
 
-FORMAT_VERSION = 1
-LEAST_SPEECH_SECONDS = 0.5
-LEAST_SPEECH_SHARE = 0.2  # of all that is louder than the background
-LARGEST_SAMPLE = 1e10  # past any integer format; much larger ones overflow the features
-DEFAULT_FALSE_ACCEPT_RATE = 0.01
-IDENTIFIED, UNKNOWN, TOO_LITTLE = "identified", "unknown", "too little speech"
-TOO_NARROW = "narrowband audio"  # for a wideband model
+TIMELINE_FALSE_ACCEPT_RATE = 0.1  # there, an enrolled speaker without a name is as wrong
+IDENTIFIED, ACCEPT, REJECT = "identified", "accept", "reject"
 
 
 class Identification(NamedTuple):
-    speaker: str | None  # None unless identified; a closed set also names narrowband speech
+    speaker: str | None  # None unless identified; a closed set names any speech
     status: str
     confidence: float  # that `speaker` is right; NaN unless identified and calibrated
     calibrated: bool
     speech_seconds: float
-    ranking: list[
-        tuple[str, float]
-    ]  # every speaker and their score, best first; none without speech
+    ranking: list[tuple[str, float]]  # each speaker's score, best first; none without speech
+    heard_seconds: float
 
 
-@dataclass
+class Verification(NamedTuple):
+    claimed: str
+    decision: str  # accept, reject, or why there is neither
+    llr: float  # the natural logarithm of the likelihood ratio; NaN without a decision
+    score: float
+    calibrated: bool
+    speech_seconds: float
+    heard_seconds: float
+
+    @property
+    def accepted(self) -> bool:
+        return self.decision == ACCEPT
+
+
 class Identifier:
-    """The `robust` system with its speakers and its calibration."""
+    """A system with its speakers and its calibration. Audio is a path, or mono samples."""
 
-    enrolment: Enrolment
-    band: str
-    confidence: Confidence
+    def __init__(self, model: Model) -> None:
+        self.recipes, self.gallery, self.band, self.confidence, self.named = self._model = model
 
     @classmethod
     def enrol(
         cls,
         corpus: str | Path,
         *,
+        system: str | Mapping[str, Any] = "robust",
+        configfile: str | Path | None = None,
         band: str | None = None,
         pattern: str | None = None,
         channel: int | None = None,
     ) -> "Identifier":
-        from idiophone.identify.enrolling import enrolment_speech
+        """`system` is an entry of `systems`, or the name of one in `configfile`."""
+        from idiophone.identify.training import train_model
 
-        speakers = enrolment_speech(corpus, band, pattern, channel)
-        if len(speakers) < 2:
-            raise InputError(
-                f"{corpus} has one speaker. A new model needs two; an existing one takes --add."
-            )
-        confidence = learn_confidence(rehearse(Robust(), speakers))
-        return cls(
-            Enrolment.train(Robust(), speakers), next(iter(speakers.values()))[0].band, confidence
-        )
+        return cls(train_model(corpus, system, configfile, band, pattern, channel))
+
+    @classmethod
+    def load(
+        cls, path: str | Path, *, weights: Sequence[str | Path] = (), functions: Sequence[str] = ()
+    ) -> "Identifier":
+        """`weights` are the model's files, if they have moved; `functions` the code that it may run."""
+        return cls(load_model(path, _listed(weights), _listed(functions)))
+
+    def save(self, path: str | Path) -> None:
+        save_model(path, self._model)
 
     @property
     def speakers(self) -> list[str]:
-        return list(self.enrolment.speakers)
+        return self.gallery.speakers
+
+    @property
+    def system(self) -> str:
+        """Its type, or the types of a fusion's members."""
+        return " + ".join(recipe.kind for recipe in self.recipes)
 
     @property
     def calibrated(self) -> bool:
@@ -83,105 +93,136 @@ class Identifier:
         self, corpus: str | Path, *, pattern: str | None = None, channel: int | None = None
     ) -> None:
         """Enrol further speakers. The background model and the calibration stay as they are."""
-        from idiophone.identify.enrolling import enrolment_speech
+        from idiophone.identify.enrolling import Speech
 
-        speakers = enrolment_speech(corpus, self.band, pattern, channel)
-        if known := [name for name in speakers if name in self.enrolment.speakers]:
+        self._require_same_weights()
+        speech = Speech.of(corpus, self.band, pattern, channel)
+        if known := sorted(speech.sessions.keys() & self.speakers):
             raise InputError(
                 f"Already enrolled: {listed(known)}. Remove them first, or rename them in {corpus}."
             )
-        self.enrolment.add(speakers)
+        try:
+            for member in self.gallery.members:
+                member.add(speech.training(member.system))
+        except BaseException:  # a fusion's members must keep the same speakers
+            self.gallery.remove(speech.sessions)
+            raise
 
     def remove(self, speakers: str | Iterable[str]) -> None:
-        names = {speakers} if isinstance(speakers, str) else set(speakers)
-        for name in sorted(names - {*self.speakers}):
-            raise InputError(f"'{name}' is not enrolled. {suggestion(name, self.speakers)}")
+        names = {*map(self.enrolled, _listed(speakers))}
         if len(names) == len(self.speakers):
             raise InputError("That would leave no speaker. Delete the model file instead.")
-        self.enrolment.remove(names)
+        self.gallery.remove(names)
+
+    def enrolled(self, name: str) -> str:
+        """The name as the model spells it, or an error if it has no such speaker."""
+        if (name := clean(str(name))) not in self.speakers:
+            raise InputError(f"'{name}' is not enrolled. {suggestion(name, self.speakers)}")
+        return name
 
     def identify(
         self,
-        audio: str | Path | np.ndarray,
+        audio: Audio,
         *,
         sample_rate: int = SAMPLE_RATE,
         channel: int | None = None,
         false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
         closed_set: bool = False,
+        hear_all: bool = False,
     ) -> Identification:
-        """Name the one speaker of a file, or of mono samples at `sample_rate`."""
+        """Name the one speaker of a recording."""
+        names = self.speakers
+
+        def decide(law: Confidence, evidence: np.ndarray, seconds: float) -> int | None:
+            if not closed_set:
+                if evidence.max() < law.threshold(false_accept_rate, seconds, len(names)):
+                    return None
+                least = min(0.5, 1 - false_accept_rate)  # or the name would be likelier wrong
+                if self.calibrated and law.probability(evidence, seconds) < least:
+                    return None
+            return int(evidence.argmax())
+
+        recording = self._recording(audio, sample_rate, channel, false_accept_rate)
+        heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
+        order = np.argsort(-heard.scores, kind="stable")
+        ranking = [(names[i], float(heard.scores[i])) for i in order]
+        status, confidence = heard.fault or UNKNOWN, math.nan
+        if not heard.fault and (
+            closed_set or decide(heard.law, heard.evidence, heard.seconds) == order[0]
+        ):
+            status, confidence = IDENTIFIED, self._confidence(heard, order[0], closed_set)
+        speaker = ranking[0][0] if ranking and (closed_set or status == IDENTIFIED) else None
+        return Identification(
+            speaker,
+            status,
+            confidence,
+            self.calibrated,
+            heard.speech_seconds,
+            ranking,
+            heard.seconds,
+        )
+
+    def verify(
+        self,
+        speaker: str,
+        audio: Audio,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        channel: int | None = None,
+        false_accept_rate: float = DEFAULT_FALSE_ACCEPT_RATE,
+        hear_all: bool = False,
+    ) -> Verification:
+        """Accept or reject the claim that a recording is this speaker's."""
+        column = self.speakers.index(speaker := self.enrolled(speaker))
+
+        def decide(law: Confidence, evidence: np.ndarray, seconds: float) -> str:
+            passes = evidence[column] >= law.threshold(false_accept_rate, seconds, 1)
+            return ACCEPT if passes else REJECT
+
+        recording = self._recording(audio, sample_rate, channel, false_accept_rate)
+        heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
+        decision, ratio = heard.fault, math.nan
+        if not decision:
+            decision = decide(heard.law, heard.evidence, heard.seconds)
+            ratio = heard.law.log_likelihood_ratio(heard.evidence[column], heard.seconds)
+        score = float(heard.scores[column]) if len(heard.scores) else math.nan
+        return Verification(
+            speaker, decision, ratio, score, self.calibrated, heard.speech_seconds, heard.seconds
+        )
+
+    def timeline(
+        self,
+        audio: Audio,
+        *,
+        sample_rate: int = SAMPLE_RATE,
+        channel: int | None = None,
+        false_accept_rate: float = TIMELINE_FALSE_ACCEPT_RATE,
+        closed_set: bool = False,
+    ) -> Timeline:
+        """Who spoke when, in order of time. Turns never overlap."""
+        recording = self._recording(audio, sample_rate, channel, false_accept_rate)
+        rate = None if closed_set else false_accept_rate
+        return find_turns(recording, self.gallery, self.confidence, rate)
+
+    def _confidence(self, heard: Heard, best: int, closed_set: bool) -> float:
+        if not self.calibrated:
+            return math.nan
+        if closed_set:
+            return float(self.confidence.shares(heard.evidence, heard.seconds)[best])
+        return self.confidence.probability(heard.evidence, heard.seconds)
+
+    def _recording(
+        self, audio: Audio, sample_rate: int, channel: int | None, false_accept_rate: float
+    ) -> Recording:
         if not 0 < false_accept_rate < 1:
             raise InputError("The false-accept rate is a share between 0 and 1, such as 0.01.")
-        source = "The audio" if isinstance(audio, np.ndarray) else audio
-        if not isinstance(audio, np.ndarray):
-            with open_audio(audio) as sound:
-                audio, sample_rate = read_stretch(sound, channel), sound.samplerate
-        if audio.ndim != 1 or not np.isfinite(audio).all():
-            raise InputError("Audio must be one channel of finite samples.")
-        if max(audio.max(initial=0), -float(audio.min(initial=0))) > LARGEST_SAMPLE:
-            raise InputError(f"{source} holds samples beyond {LARGEST_SAMPLE:.0e}. Scale it down.")
-        samples = audio.astype(np.float32, copy=False)
-        heard = resample(samples, sample_rate)
-        clip, speech = Clip.from_samples(heard, self.band), sure_speech_frames(heard)
-        spoken = float(speech.sum() / FRAME_RATE)
-        if not _holds_enough(speech, clip):
-            return Identification(None, TOO_LITTLE, math.nan, self.calibrated, spoken, [])
-        scores, names = self.enrolment.score([clip]).sum(0)[0], self.speakers
-        ranking = [(names[i], float(scores[i])) for i in np.argsort(-scores, kind="stable")]
-        if is_narrowband(_within(speech, samples, sample_rate), sample_rate, self.band):
-            status, confidence = TOO_NARROW, math.nan
-        else:
-            seconds = len(clip.live()) / FRAME_RATE
-            status, confidence = self._decide(scores, seconds, false_accept_rate, closed_set)
-        speaker = ranking[0][0] if closed_set or status == IDENTIFIED else None
-        return Identification(speaker, status, confidence, self.calibrated, spoken, ranking)
+        self._require_same_weights()
+        return Recording(audio, sample_rate, channel, self.band)
 
-    def _decide(
-        self, scores: np.ndarray, seconds: float, false_accept_rate: float, closed_set: bool
-    ) -> tuple[str, float]:
-        """The status, and the confidence if there is a name and the model is calibrated."""
-        confidence = math.nan
-        if self.calibrated:
-            confidence = self.confidence.probability(scores, seconds, closed_set)
-        threshold = self.confidence.threshold(false_accept_rate, seconds, len(scores))
-        likely_wrong = confidence < min(0.5, 1 - false_accept_rate)
-        if closed_set or (scores.max() >= threshold and not likely_wrong):
-            return IDENTIFIED, confidence
-        return UNKNOWN, math.nan
-
-    def save(self, path: str | Path) -> None:
-        header = {
-            "speakers": self.speakers,
-            "band": self.band,
-            "settings": asdict(self.enrolment.system),
-        }
-        arrays = self.enrolment.to_arrays() | nest("confidence", asdict(self.confidence))
-        save_versioned(path, "model", FORMAT_VERSION, arrays, header)
-
-    @classmethod
-    def load(cls, path: str | Path) -> "Identifier":
-        with open_versioned(path, "model", FORMAT_VERSION) as (arrays, header):
-            enrolment = Enrolment.from_arrays(
-                Robust(**header["settings"]), arrays, header["speakers"]
-            )
-            identifier = cls(enrolment, header["band"], Confidence(**unnest("confidence", arrays)))
-            # Arrays that do not fit together fail here, as damage, and not on the first audio.
-            scores = enrolment.score([Clip.from_samples(np.zeros(0), identifier.band)])[0, 0]
-            identifier.confidence.threshold(0.5, 1, len(scores))
-            identifier.confidence.probability(scores, 1, closed_set=False)
-            if identifier.band not in BANDS:
-                raise ValueError
-            return identifier
+    def _require_same_weights(self) -> None:
+        for recipe in self.recipes:
+            recipe.require_same_weights()
 
 
-def _holds_enough(speech: np.ndarray, clip: Clip) -> bool:
-    """The whole clip is scored, so a moment of speech must not vouch for minutes of music."""
-    return bool(
-        speech[clip.live()].sum() >= LEAST_SPEECH_SECONDS * FRAME_RATE
-        and speech.sum() >= LEAST_SPEECH_SHARE * is_speech(clip.frames()).sum()
-    )
-
-
-def _within(frames: np.ndarray, samples: np.ndarray, rate: int) -> np.ndarray:
-    """The samples of the flagged frames."""
-    return np.concatenate([samples[a:b] for a, b in runs_of(frames) * rate // FRAME_RATE])
+def _listed(items: Any) -> list[Any]:
+    return [items] if isinstance(items, str | Path) else list(items)

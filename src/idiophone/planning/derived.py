@@ -8,12 +8,10 @@ from idiophone.corpus.recording import Recording
 from idiophone.planning.questions import recorded_mic
 from idiophone.protocol.experiment import FUSION, Experiment, Method
 from idiophone.protocol.roles import CROSS_SESSION, DEV, OPEN, SAME_SESSION, TRAIN, Roles
-from idiophone.protocol.split import Rules
+from idiophone.protocol.split import LEAST_SESSION_HOLDERS, Rules
 from idiophone.protocol.trials import UTTERANCE
 from idiophone.support.errors import InputError, suggestion
 from idiophone.systems.entries import check_fusion
-
-LEAST_SPEAKERS = 4  # with two training sessions, for holding out sessions
 
 
 def settle_files_and_fusions(experiment: Experiment, has_lists: bool) -> None:
@@ -89,7 +87,9 @@ def development_rules(
             "some rows of the corpus as `dev`, or give that system its settings or `weights`."
         )
     else:
-        several = main.protocol == CROSS_SESSION and sum(n > 1 for n in counts) >= LEAST_SPEAKERS
+        several = (
+            main.protocol == CROSS_SESSION and sum(n > 1 for n in counts) >= LEAST_SESSION_HOLDERS
+        )
         how, able = CROSS_SESSION if several else SAME_SESSION, {*roles.train_mics}
     groups = [own for group in main.test_groups if (own := [m for m in group if m in able])]
     if needing and not groups:

@@ -5,7 +5,14 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, StrictBool
 
 from idiophone.support.validation import Many, Name, Section, Text, as_list, lower
-from idiophone.systems.entries import DEFAULT_RECOGNISERS, Entries, Recognisers
+from idiophone.systems.entries import (
+    DEFAULT_RECOGNISERS,
+    BandName,
+    Entries,
+    Lengths,
+    Recognisers,
+    Seconds,
+)
 
 
 def _flag_or_list(value: Any) -> Any:
@@ -13,14 +20,7 @@ def _flag_or_list(value: Any) -> Any:
     return {"true": True, "false": False}.get(str(value).lower(), as_list(value))
 
 
-def _length(value: Any) -> Any:
-    whole = isinstance(value, str) and value.strip().lower() in ("utterance", "utterances")
-    return "utterance" if whole else value
-
-
 Lower = BeforeValidator(lower)
-Seconds = Annotated[float, Field(ge=0.1, le=36_000)]
-Length = Annotated[Seconds | Literal["utterance"], BeforeValidator(_length)]
 Side = Annotated[float, Field(ge=1.5, le=100)]
 Metres = Annotated[float, Field(gt=0, le=100)]
 
@@ -75,16 +75,14 @@ class Settings(Section):
     corpus: Text | None = None
     pattern: Text | None = None
     channel: Annotated[int, Field(ge=0)] | None = None
-    band: Annotated[Literal["auto", "wideband", "6khz", "5khz", "narrowband"], Lower] = "auto"
+    band: BandName = "auto"
     skip_bad_files: bool = False
     parallel_tolerance_seconds: Annotated[float, Field(ge=0)] = 0.5
     test_session: Text | dict[Text, Text] | None = None
     strangers: Annotated[StrictBool | list[Text], BeforeValidator(_flag_or_list)] = False
     keep_copies: Annotated[list[Text], Many] = []
     folds: Annotated[int, Field(ge=0, le=50)] = 0
-    test_seconds: Annotated[list[Length], Many, Field(max_length=50)] = [
-        *(60.0, 40.0, 10.0, 5.0, 3.0, 1.0)
-    ]
+    test_seconds: Lengths = [*(60.0, 40.0, 10.0, 5.0, 3.0, 1.0)]
     systems: Entries = [{"name": "plm-pp"}, {"name": "gmm"}, {"name": "robust"}]
     recognisers: Recognisers = DEFAULT_RECOGNISERS
     simulate: Annotated[list[Simulated], Many] = []

@@ -23,6 +23,7 @@ from idiophone.support.text import natural
 
 WANTED_TEST_SECONDS = 60
 SAME_SESSION_SHARE = 0.25
+LEAST_SESSION_HOLDERS = 4  # speakers with two training sessions, for development to hold one out
 NOT_FOR_DEVELOPMENT = "is not for development"
 
 

@@ -19,3 +19,11 @@ def is_speech(frames: np.ndarray) -> np.ndarray:
 def runs_of(flags: np.ndarray) -> np.ndarray:
     """Rows of (first, end) for each run of true values."""
     return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
+def bridged(flags: np.ndarray, longest: float) -> np.ndarray:
+    """The flags, with each gap of up to so many between two runs filled."""
+    filled = flags.copy()
+    for first, end in runs_of(flags).ravel()[1:-1].reshape(-1, 2):
+        filled[first:end] = end - first <= longest
+    return filled

@@ -53,11 +53,13 @@ def band_within(hz: float) -> str:
     return next((name for name, band in BANDS.items() if band.high_hz <= hz), "narrowband")
 
 
-def is_narrowband(samples: np.ndarray, rate: int, band: str = "wideband") -> bool:
+def is_narrowband(
+    samples: np.ndarray, rate: int, band: str = "wideband", recorded_rate: int | None = None
+) -> bool:
     """Whether audio is too narrow for models of a band: telephone speech, or a low sample rate."""
     if band == "narrowband":
         return False
-    if NYQUIST_SHARE * rate / 2 < min(AMPLE_HZ, BANDS[band].high_hz):
+    if NYQUIST_SHARE * (recorded_rate or rate) / 2 < min(AMPLE_HZ, BANDS[band].high_hz):
         return True
     return band_within(bandwidth_hz(samples, rate, CERTAIN_CLIFF_DB) or np.inf) == "narrowband"
 

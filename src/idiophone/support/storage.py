@@ -82,7 +82,7 @@ def open_versioned(
                 f"{path} has format version {header['version']}, and this idiophone reads up to "
                 f"version {version}. Upgrade idiophone."
             )
-        if not all(np.isfinite(array).all() for array in arrays.values()):
+        if not all(np.isfinite(own).all() for own in arrays.values() if own.dtype.kind != "U"):
             raise ValueError
         yield arrays, header
     except InputError:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import fields
 from itertools import product
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field
 
@@ -35,6 +35,17 @@ class Fusion(Section):
     weights: Annotated[list[Annotated[float, Field(ge=0)]], Many] | None = None
 
 
+def _length(value: Any) -> Any:
+    whole = isinstance(value, str) and value.strip().lower() in ("utterance", "utterances")
+    return "utterance" if whole else value
+
+
+BandName = Annotated[
+    Literal["auto", "wideband", "6khz", "5khz", "narrowband"], BeforeValidator(lower)
+]
+Seconds = Annotated[float, Field(ge=0.1, le=36_000)]
+Length = Annotated[Seconds | Literal["utterance"], BeforeValidator(_length)]
+Lengths = Annotated[list[Length], Many, Field(max_length=50)]
 Named = BeforeValidator(lambda value: {"name": lower(value)} if isinstance(value, str) else value)
 Entries = Annotated[list[Annotated[dict[str, Any], Named]], Many, Field(min_length=1)]
 Recognisers = Annotated[list[Annotated[RecogniserEntry, Named]], Many, Field(min_length=1)]

@@ -24,6 +24,8 @@ MOST_SCORES = 1 << 24  # frames times speakers held at once
 class Gmm(System):
     """The score is the clip's total log-likelihood."""
 
+    adds_up = True
+
     components: Annotated[int, Interval(ge=1, le=2048)] = 32
     iterations: Annotated[int, Interval(ge=1, le=1000)] = 30
     normalise: Literal["none", "mean", "mean-variance"] = "none"

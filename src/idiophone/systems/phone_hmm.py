@@ -73,6 +73,8 @@ class Spoken:
 class PhoneHmm(System):
     """A clip's score is the sum of the scores of the phonemes that lie wholly inside it."""
 
+    adds_up = True
+
     training: Literal["adapted", "maximum-likelihood"] = "adapted"
     gaussians: Annotated[int, Interval(ge=1, le=64)] = 2
     iterations: Annotated[int, Interval(ge=1, le=100)] = 5

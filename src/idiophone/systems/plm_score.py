@@ -25,6 +25,8 @@ MOST_CELLS = 1 << 27
 class PlmScore(PlmPp):
     """Enrols as `plm-pp` does. A stream's score is the best path's joint log-probability."""
 
+    adds_up = True
+
     lm_weight: Annotated[float, Interval(gt=0, le=100)] = 1.0
     beam: Annotated[float, Gt(0)] = 12.0  # in units of `lm_weight`; 1e9 prunes nothing
 
