@@ -1,7 +1,7 @@
 """Reading every recording once, for its length, its faults and what it holds."""
 
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -26,14 +26,23 @@ class Survey(NamedTuple):
     prints: dict[tuple[str, str], np.ndarray]  # by utterance and microphone
 
 
-def survey(recordings: Iterable[Recording], for_trials: bool = True) -> Survey:
-    """Only an experiment needs the stretches of speech and the sound prints."""
+def survey(
+    recordings: Iterable[Recording],
+    for_trials: bool = True,
+    keep: Callable[[Recording, np.ndarray], None] | None = None,
+) -> Survey:
+    """Only an experiment needs the stretches of speech and the sound prints.
+
+    `keep` is given the samples, at 16 kHz, of each recording without a fault.
+    """
     found = Survey({}, {})
     for r, read in read_each(recordings):
         facts = Facts(str(read)) if isinstance(read, InputError) else _facts(r, *read)
         if for_trials and not facts.fault and not isinstance(read, InputError):
             facts = facts._replace(speech=runs_of(speech_frames(resample(*read))).tolist())
             found.prints[r.key, r.mic] = sound_print(*read)
+        if keep and not facts.fault and not isinstance(read, InputError):
+            keep(r, resample(*read))
         found.facts.setdefault(r.mic, {})[r.key] = facts
     return found
 
