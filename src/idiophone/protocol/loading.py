@@ -1,6 +1,12 @@
 """A corpus as clips in memory, for work outside the workflow."""
 
+import os
+import shutil
+import tempfile
+import threading
+import weakref
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -18,6 +24,37 @@ from idiophone.support.errors import raise_faults
 from idiophone.support.parallel import in_parallel
 from idiophone.support.progress import progress
 
+SPOOL_BYTES = 1 << 30  # over four hours
+
+
+class Spool:
+    """Decoded samples in a nameless temporary file, as far as there is room.
+
+    Training goes over its speech several times, and decoding it again would take a fifth of the time.
+    """
+
+    def __init__(self) -> None:
+        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+        weakref.finalize(self, self.file.close)
+        self.room = min(SPOOL_BYTES, shutil.disk_usage(tempfile.gettempdir()).free // 4)
+        self.places: dict[tuple[str, str], tuple[int, int]] = {}
+        self.used, self.lock = 0, threading.Lock()
+
+    def keep(self, r: Recording, samples: np.ndarray) -> None:
+        with self.lock:
+            place, self.used = self.used, self.used + samples.nbytes
+        with suppress(OSError):  # others may fill the disk
+            fits = place + samples.nbytes <= self.room
+            if fits and os.pwrite(self.file.fileno(), samples.data, place) == samples.nbytes:
+                self.places[r.key, r.mic] = len(samples), place
+
+    def read(self, r: Recording) -> np.ndarray:
+        if place := self.places.get((r.key, r.mic)):
+            samples = np.empty(place[0], np.float32)
+            os.preadv(self.file.fileno(), [samples.data], place[1])
+            return samples
+        return read_audio(r.path, r.channel, r.start, r.end)
+
 
 @dataclass(eq=False)
 class FileTake(Take):
@@ -25,6 +62,7 @@ class FileTake(Take):
 
     recording: Recording
     length: int
+    spool: Spool
     _live: np.ndarray | None = field(default=None, repr=False)
 
     def samples(self) -> np.ndarray:
@@ -36,10 +74,9 @@ class FileTake(Take):
         return self._live[start:end]
 
 
-@partial(Recent, most_bytes=32 << 20)
+@partial(Recent, most_bytes=8 << 20)
 def _samples(take: FileTake) -> np.ndarray:
-    r = take.recording
-    return read_audio(r.path, r.channel, r.start, r.end)
+    return take.spool.read(take.recording)
 
 
 @dataclass
@@ -59,7 +96,8 @@ def load_takes(recordings: Sequence[Recording]) -> Loaded:
     for r in sorted(recordings, key=lambda r: r.path):
         files.setdefault(r.path, []).append(r)
     facts: dict[str, dict[str, Facts]] = {}
-    surveys = in_parallel(partial(survey, for_trials=False), files.values())
+    spool = Spool()
+    surveys = in_parallel(partial(survey, for_trials=False, keep=spool.keep), files.values())
     for found in progress(surveys, "reading audio", len(files)):
         for mic, known in found.facts.items():
             facts.setdefault(mic, {}).update(known)
@@ -72,7 +110,7 @@ def load_takes(recordings: Sequence[Recording]) -> Loaded:
         for mic in facts
     )
     return Loaded(
-        {(r.key, r.mic): FileTake(r, own.frames) for r, own in pairs},
+        {(r.key, r.mic): FileTake(r, own.frames, spool) for r, own in pairs},
         facts,
         narrowest(*bands),
     )
