@@ -9,7 +9,6 @@ import math
 from functools import cache
 from typing import NamedTuple
 
-import librosa
 import numpy as np
 import scipy.fft
 
@@ -68,15 +67,12 @@ def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndar
 
 
 def _mel_filters(band: Band, count: int) -> np.ndarray:
-    return librosa.filters.mel(
-        sr=band.sample_rate,
-        n_fft=band.sample_rate // 40,
-        n_mels=count,
-        fmin=band.low_hz,
-        fmax=band.high_hz,
-        htk=True,
-        norm=1,
-    )
+    """Triangles on HTK's mel scale, each with a sum of 1. librosa's take half a second to import."""
+    ends = np.log1p(np.array([band.low_hz, band.high_hz]) / 700)
+    corners = 700 * np.expm1(np.linspace(ends[0], ends[1], count + 2))
+    hertz = np.fft.rfftfreq(band.sample_rate // 40, 1 / band.sample_rate)
+    filters = np.array([np.interp(hertz, corners[i : i + 3], [0, 1, 0]) for i in range(count)])
+    return (filters / filters.sum(1, keepdims=True)).astype(np.float32)
 
 
 class Analysis(NamedTuple):
@@ -143,7 +139,7 @@ def _band_energies(
     for k in range(bins):
         for t in range(count):
             power[k, t] = rows[t, k]
-    # In 32 bits, the predictor would magnify this sum's rounding into errors of 0.02.
+    # In 32 bits, the predictor would magnify this sum's rounding into errors of 0.1.
     correlations = np.zeros((len(lags), count))
     for k in range(0, bins, 4):  # four bins at a time, so both arrays end in three of zeros
         a, b, c, d = power[k], power[k + 1], power[k + 2], power[k + 3]
