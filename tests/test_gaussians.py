@@ -75,6 +75,19 @@ def test_constant_or_scarce_frames_give_a_finite_model(x):
     assert model.weights.sum() == pytest.approx(1)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_small_errors_in_the_frames_lead_to_the_same_mixture(seed):
+    """Processors round differently. Far speech magnifies any difference between two optima."""
+    rng = np.random.default_rng(seed)
+    x = rng.normal(size=(10_000, 13)) + 2 * rng.normal(size=(60, 13))[rng.integers(60, size=10_000)]
+    floor = variance_floor(x, 0.01)
+    first, second = (
+        refine(kmeans_start(own, 32, floor, np.random.default_rng(0)), own, floor, 10)
+        for own in (x, x + rng.normal(0, 1e-3, x.shape))
+    )
+    np.testing.assert_allclose(first.means, second.means, atol=0.05)
+
+
 def test_lda_equals_scikit_learn():
     rng = np.random.default_rng(2)
     groups = [rng.normal(rng.normal(size=5), [1, 2, 3, 1, 1], (200, 5)) for _ in range(4)]

@@ -53,7 +53,12 @@ def single_gaussian(x: np.ndarray, floor: np.ndarray) -> Mixtures:
 def kmeans_start(
     x: np.ndarray, components: int, floor: np.ndarray, rng: np.random.Generator
 ) -> Mixtures:
-    """One Gaussian per k-means++ cluster of a sample of the frames."""
+    """One Gaussian per k-means++ cluster of a sample of the frames.
+
+    Each centre is the winner of a race, in which a frame's chance follows its squared distance from
+    the centres so far. A draw from the distances' running sum has the same law, but the rounding of
+    any frame can move it, and EM then ends in another optimum.
+    """
     x = x[rng.permutation(len(x))[:KMEANS_FRAMES]].astype(np.float64)
     centres = x[:1].repeat(components, 0)
     distances = np.full(len(x), np.inf)
@@ -61,8 +66,7 @@ def kmeans_start(
     for k in range(1, components):
         last = centres[k - 1]
         distances = np.minimum(distances, np.abs(lengths - 2 * x @ last + last @ last))
-        running = np.cumsum(distances)
-        centres[k] = x[np.searchsorted(running, rng.random() * running[-1])]
+        centres[k] = x[(distances / rng.standard_exponential(len(x))).argmax()]
     for _ in range(KMEANS_ROUNDS):
         nearest = (x @ centres.T - 0.5 * (centres**2).sum(1)).argmax(1)
         members = np.eye(components)[nearest].T
