@@ -2,7 +2,7 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from concurrent.futures import Future
 from dataclasses import dataclass, field
 from functools import partial
@@ -171,25 +171,33 @@ def training_lengths(frames: int) -> list[int]:
 
 
 def sum_within(
-    clips: Sequence[Clip], items: Callable[[Take], tuple[np.ndarray, np.ndarray, np.ndarray]]
+    clips: Sequence[Clip],
+    items: Callable[[Take], tuple[np.ndarray, np.ndarray, np.ndarray]],
+    spread: Callable[..., Iterable[Any]] = map,
 ) -> np.ndarray:
     """For each clip, the sum of the values of the items that lie wholly inside it.
 
     `items` gives a take's (first frames, end frames, values) in order of time. It is called once a
-    take, however many clips share that take.
+    take, however many clips share that take. `spread` may be `in_parallel`.
     """
     uses: dict[Take, list[tuple[int, int, int]]] = {}
     for index, clip in enumerate(clips):
         for take, start, end in clip.parts:
             uses.setdefault(take, []).append((index, start, end))
-    sums = None
-    for take, rows in uses.items():
+
+    def parts_of(take: Take) -> list[np.ndarray]:
         starts, ends, values = items(take)
+        return [
+            values[starts.searchsorted(start) : ends.searchsorted(end, "right")].sum(0, np.float64)
+            for _, start, end in uses[take]
+        ]
+
+    sums = None
+    for rows, parts in zip(uses.values(), spread(parts_of, uses), strict=True):
         if sums is None:
-            sums = np.zeros((len(clips), *values.shape[1:]))
-        for index, start, end in rows:
-            inside = slice(starts.searchsorted(start), ends.searchsorted(end, "right"))
-            sums[index] += values[inside].sum(0, dtype=np.float64)
+            sums = np.zeros((len(clips), *parts[0].shape))
+        for (index, _, _), part in zip(rows, parts, strict=True):
+            sums[index] += part
     assert sums is not None
     return sums
 

@@ -4,10 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from idiophone.models.scatter import (
     Moments,
     centre_of,
+    product,
     scatter_of,
     shrunken,
     whitener,
@@ -28,11 +30,15 @@ class Plda(NamedTuple):
 
         Else a short or noisy trial, which lies further out, would shift all its scores.
         """
-        x = (vectors - self.centre) @ self.axes
-        distances = np.sqrt((x**2 / (1 + self.between)).mean(1, keepdims=True))
-        return self.centre + (vectors - self.centre) / np.maximum(distances, 1e-20)
+        deviations = vectors - self.centre
+        axes = self.axes / np.sqrt(len(self.between) * (1 + self.between))
+        x = deviations @ axes
+        deviations /= np.maximum(np.sqrt(np.vecdot(x, x)), 1e-20)[:, None]
+        return self.centre + deviations
 
-    def scorer(self, counts: np.ndarray, means: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    def scorer(
+        self, counts: np.ndarray, means: np.ndarray, dtype: DTypeLike = np.float64
+    ) -> Callable[[np.ndarray], np.ndarray]:
         """A function that gives vectors by speakers of log p(x | speaker's vectors) - log p(x).
 
         On an axis with between-speaker variance b, n vectors of mean m predict a further one as
@@ -43,10 +49,12 @@ class Plda(NamedTuple):
         own, anyone = 1 + doubt, 1 + self.between
         weights = np.hstack([expected / own, (1 / anyone - 1 / own) / 2])
         offsets = (np.log(anyone / own) - expected**2 / own).sum(1) / 2
+        axes, weights, offsets = (np.asarray(a, dtype) for a in (self.axes, weights, offsets))
 
         def score(vectors: np.ndarray) -> np.ndarray:
-            x = (vectors - self.centre) @ self.axes
-            return np.hstack([x, x**2]) @ weights.T + offsets
+            x = product(vectors - self.centre, axes)
+            scores = product(np.hstack([x, x**2]), weights.T)
+            return np.add(scores, offsets, out=scores)
 
         return score
 

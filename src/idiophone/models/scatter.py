@@ -6,6 +6,7 @@ import numpy as np
 
 LEAST_VARIANCE = 1e-12  # unit vectors of 32-bit numbers differ by less through rounding alone
 LEAST_TRUST = 0.3
+TILE_ROWS = 96
 
 
 class Moments(NamedTuple):
@@ -64,6 +65,16 @@ def centre_of(means: np.ndarray) -> np.ndarray:
         return np.zeros_like(mean)
     chance = means.var(0, ddof=1).sum() / count
     return mean * max(1 - chance / (mean @ mean), 0)
+
+
+def product(rows: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    """`rows @ matrix` in the matrix's precision. A row's rounding does not depend on the others.
+
+    BLAS sums in an order that depends on the shapes, so it gets the rows in tiles of one size.
+    """
+    tiles = np.zeros((-(-len(rows) // TILE_ROWS), TILE_ROWS, len(matrix)), matrix.dtype)
+    tiles.reshape(-1, len(matrix))[: len(rows)] = rows
+    return (tiles @ matrix).reshape(-1, matrix.shape[1])[: len(rows)]
 
 
 def unit(vectors: np.ndarray) -> np.ndarray:

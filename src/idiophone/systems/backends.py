@@ -7,10 +7,19 @@ import numpy as np
 
 from idiophone.extractors.copies import PIECE_SECONDS
 from idiophone.models.plda import Plda, fit_plda
-from idiophone.models.scatter import Moments, centre_of, scatter_of, shrunken, unit, whitener
+from idiophone.models.scatter import (
+    Moments,
+    centre_of,
+    product,
+    scatter_of,
+    shrunken,
+    unit,
+    whitener,
+)
 from idiophone.support.storage import Arrays, nest, unnest
 
-# From the trials' vectors and their seconds to trials by speakers.
+# From the trials' vectors and their seconds to trials by speakers. Products of that size are in
+# 32 bits, like the vectors and the stored scores, which doubles their speed.
 VectorScorer = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 NEARNESS_TRUST = 0.9
@@ -45,8 +54,8 @@ class Cosine(Backend):
     learns = False
 
     def scorer(self, background: Arrays, counts: Arrays, means: Arrays) -> VectorScorer:
-        speakers = unit(means["all"])
-        return lambda vectors, seconds: vectors @ speakers.T
+        speakers = unit(means["all"]).astype(np.float32)
+        return lambda vectors, seconds: product(vectors, speakers.T)
 
 
 class TwoCovariance(Backend):
@@ -55,7 +64,7 @@ class TwoCovariance(Backend):
 
     def scorer(self, background: Arrays, counts: Arrays, means: Arrays) -> VectorScorer:
         model = Plda(**background)
-        score = model.scorer(counts["all"], means["all"])
+        score = model.scorer(counts["all"], means["all"], np.float32)
         return lambda vectors, seconds: score(model.normalised(vectors))
 
 
@@ -84,22 +93,32 @@ class Matched(Backend):
         return arrays
 
     def scorer(self, background: Arrays, counts: Arrays, means: Arrays) -> VectorScorer:
-        def cosines(name: str) -> Callable[[np.ndarray], np.ndarray]:
-            centre, axes = background[f"{name}/centre"], background[f"{name}/axes"]
-            speakers = unit((means[name] - centre) @ axes)
-            return lambda vectors: unit((vectors - centre) @ axes) @ speakers.T
+        names = ["long", "near", "far"] if "copies" in means else ["long"]
+        maps = [(background[f"{name}/centre"], background[f"{name}/axes"]) for name in names]
+        speakers = np.hstack(
+            [
+                unit((means[name] - centre) @ axes)
+                for name, (centre, axes) in zip(names, maps, strict=True)
+            ],
+            dtype=np.float32,
+        )
+        maps = [(centre, axes.astype(np.float32)) for centre, axes in maps]
 
-        long = cosines("long")
-        if "copies" not in means:
-            return lambda vectors, seconds: long(vectors)
-        near, far, line = cosines("near"), cosines("far"), unnest("nearness", background)
+        def shares(vectors: np.ndarray, seconds: np.ndarray) -> list[np.ndarray]:
+            if len(names) == 1:
+                return [np.ones(len(vectors))]
+            line = unnest("nearness", background)
+            nearness = (1 + np.tanh((vectors - line["middle"]) @ line["direction"] / 2)) / 2
+            short = np.sqrt(PIECE_SECONDS / np.maximum(seconds, PIECE_SECONDS))
+            return [1 - short, short * nearness, short * (1 - nearness)]
 
         def score(vectors: np.ndarray, seconds: np.ndarray) -> np.ndarray:
-            log_odds = (vectors - line["middle"]) @ line["direction"]
-            nearness = (1 + np.tanh(log_odds[:, None] / 2)) / 2
-            short = nearness * near(vectors) + (1 - nearness) * far(vectors)
-            shortness = np.sqrt(PIECE_SECONDS / np.maximum(seconds[:, None], PIECE_SECONDS))
-            return shortness * short + (1 - shortness) * long(vectors)
+            """Each trial's share of each cosine goes into its vector, so one product sums them."""
+            trials = [
+                unit(product(vectors - centre, axes)) * share[:, None].astype(np.float32)
+                for (centre, axes), share in zip(maps, shares(vectors, seconds), strict=True)
+            ]
+            return product(np.hstack(trials), speakers.T)
 
         return score
 
