@@ -47,7 +47,7 @@ def test_directions_match_a_dense_inverse_covariance():
     counts = rng.uniform(1, 9, (3, 20, 4)).astype(np.float32)
     events = [[(np.arange(4), row) for row in speaker] for speaker in counts]
     heard = [Pieces(speaker[:5], speaker[5:]) for speaker in events]
-    background = system.learn_background(heard)
+    background = system.learn_background({}, heard)
     directions = system.learn_speaker(background, heard[:1])["directions"]
 
     vectors = np.sqrt(counts, dtype=float) * background["weights"][:4]

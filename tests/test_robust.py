@@ -1,12 +1,15 @@
 """The robust system, its factor model and its augmentation, on synthetic voices."""
 
+from dataclasses import replace
+
 import librosa
 import numpy as np
 import pytest
 import scipy.signal
 from scipy.stats import multivariate_normal, zscore
 
-from idiophone.models.factor_analysis import PRIOR, FactorModel, principal_axes, train_factors
+from idiophone.models.factor_analysis import PRIOR, TILE_CLIPS, TILE_SPEAKERS, FactorModel
+from idiophone.models.factor_training import fit_gaussians, fit_loadings, principal_axes
 from idiophone.protocol.augmenting import augmented_pieces, copy_counts, derived_voices
 from idiophone.signal.augmentation import augmented_samples
 from idiophone.signal.denoising import Denoiser
@@ -47,7 +50,7 @@ def test_score_matches_the_joint_gaussian_of_all_frames():
     whiteners = np.array([np.eye(3)] * 2)
     means, variances = np.array([[0.0], [20.0]]), np.ones((2, 1))
     model = FactorModel(np.full(2, 0.5), means, variances, np.zeros((2, 3)), whiteners, loadings)
-    scores = model.scorer(shifts)(*model.statistics([(means[owners], y)]))[0]
+    scores = model.scorer(shifts)(model.gather(means[None, owners], y[None]))[0]
 
     stacked = loadings[owners].reshape(15, 2)
     density = multivariate_normal(cov=np.eye(15) + stacked @ stacked.T / PRIOR).logpdf
@@ -56,6 +59,20 @@ def test_score_matches_the_joint_gaussian_of_all_frames():
         ratios = density(y.ravel() - np.outer(sizes, shift[owners])) - density(y.ravel())
         expected = np.sign(sizes[ratios.argmax()]) * np.sqrt(2 * ratios.max() / 5)
         assert score == pytest.approx(expected, abs=1e-3)
+
+
+def test_many_speakers_and_clips_score_as_the_equations_say():
+    """There are more of each than one tile holds."""
+    rng, unused = np.random.default_rng(0), [np.ones((3, 1))] * 2
+    loadings, shifts = rng.normal(size=(3, 4, 5)), rng.normal(size=(TILE_SPEAKERS + 7, 3, 4))
+    model = FactorModel(np.ones(3), *unused, np.zeros((3, 4)), np.array([np.eye(4)] * 3), loadings)
+    gathered = rng.uniform(0.5, 9, (TILE_CLIPS + 3, 3, 5)).astype(np.float32)
+    u, m = loadings.reshape(12, 5), shifts.reshape(-1, 12)
+    for scores, own in zip(model.scorer(shifts)(gathered), gathered, strict=True):
+        n, f = own[:, 0].repeat(4), own[:, 1:].ravel()
+        precision = np.linalg.inv(np.diag(1 / n) + u @ u.T / PRIOR)  # of the clip's means
+        expected = m @ precision @ (f / n) / np.sqrt((m @ precision * m).sum(1) * own[:, 0].sum())
+        np.testing.assert_allclose(scores, expected, atol=1e-4)
 
 
 def test_principal_axes_match_the_covariance():
@@ -71,7 +88,9 @@ def test_loadings_find_what_varies_within_speakers_not_between_them():
         [rng.normal([rng.normal(), place, 0], 1, (200, 3)).astype(np.float32) for _ in range(40)]
         for place in (-2, 2)
     ]
-    model = train_factors(speakers, lambda y: (y, y), 1, 1, rng)
+    frames = np.reshape(speakers, (-1, 3))
+    model = fit_gaussians(frames, frames, 1, rng)
+    model = fit_loadings(model, [model.gather(y, y) for y in map(np.array, speakers)], 1, rng)
     direction = model.loadings[0, :, 0] @ np.linalg.inv(model.whiteners[0])
     assert abs(direction[0]) > 0.99 * np.linalg.norm(direction)
 
@@ -111,7 +130,7 @@ def test_denoising_by_hand_on_flat_spectra(band):
 
 def test_a_view_holds_cepstra_slopes_and_context():
     steps = np.random.default_rng(0).integers(-999, 999, (2, 30, 41), np.int16)
-    guide, features = Design().observe("denoised", steps)
+    (guide,), (features,) = Design().observe("denoised", steps[:, None])
     x, times = steps[1] / 256, np.arange(30)
     slopes = librosa.feature.delta(x, width=5, axis=0, mode="nearest")
     around = [x[np.clip(times + step, 0, 29), :10] for step in (-6, 6)]
@@ -124,6 +143,12 @@ def test_the_background_sample_is_shared_evenly():
     assert sorted(fair_sample([many, few], 3), key=len) == [few, [many[2], many[6]]]
 
 
+def test_the_background_takes_several_clips_each_from_some_of_very_many_speakers(monkeypatch):
+    monkeypatch.setattr("idiophone.systems.augmented.MOST_VOICES", 2)
+    speakers = [[voice(i % 3, i, 1)] * 4 for i in range(6)]
+    assert [*map(len, fair_sample(speakers, 6))] == [3, 3]
+
+
 @pytest.mark.parametrize("band", ["wideband", "narrowband"])
 def test_identifies_new_clips(band):
     scores = SYSTEM.score(*SYSTEM.train(corpus(band)), [voice(i, 9, 2, band) for i in range(3)])
@@ -134,6 +159,45 @@ def test_names_order_and_late_enrolment_change_nothing(trained):
     background = SYSTEM.background(dict(zip("xyz", reversed(corpus().values()), strict=True)))
     np.testing.assert_equal(background, trained[0])
     np.testing.assert_equal(SYSTEM.enrol(background, corpus()["b"]), trained[1][1])
+
+
+@pytest.mark.parametrize("threads", ["1", "3"])
+def test_threads_and_shards_change_no_bit_when_the_background_is_a_sample(monkeypatch, threads):
+    """The background takes some of the clips, and fewer copies of them than their speakers do."""
+    monkeypatch.setattr("idiophone.systems.augmented.BACKGROUND_PIECES", 30)
+    monkeypatch.setattr("idiophone.systems.augmented.BLOCK_CLIPS", 2)
+    system, clips = replace(SYSTEM, copies=5), [voice(i % 3, 9, 1 + i % 2) for i in range(5)]
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    together = system.train(corpus())
+    scores = system.score(*together, clips)
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    background = system.background(corpus())
+    apart = background, [system.enrol(background, own) for own in corpus().values()]
+    np.testing.assert_equal(apart, together)
+    np.testing.assert_array_equal(system.score(*apart, clips), scores)
+
+
+def test_rounding_errors_in_the_audio_hardly_move_the_scores(trained):
+    rng, clips = np.random.default_rng(0), [voice(i, 9) for i in range(3)]
+    speakers = {
+        name: [Clip.from_samples(c.samples() * rng.normal(1, 1e-6, 48000)) for c in own]
+        for name, own in corpus().items()
+    }
+    again = SYSTEM.score(*SYSTEM.train(speakers), clips)
+    np.testing.assert_allclose(again, SYSTEM.score(*trained, clips), atol=0.01)
+
+
+@pytest.mark.parametrize(
+    "view",
+    [
+        View(1, False, 13, 13, cepstra=99),
+        View(1, False, 13, 30),
+        View(1, False, 13, 13, context_frames=-9),
+    ],
+)
+def test_a_view_beyond_the_frame_is_refused(view):
+    with pytest.raises(ValueError, match="does not hold"):
+        Design.from_arrays(Design({"a": view}).to_arrays())
 
 
 def test_a_background_keeps_the_constants_that_it_was_made_with(trained, monkeypatch):

@@ -9,12 +9,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import scipy.linalg  # noqa: F401 (the kernels' BLAS, loaded before anyone limits its threads)
 
 from idiophone.support.jit import LOG_ZERO, kernel
 from idiophone.support.storage import Arrays
 
 # A block of scores, Gaussians by frames, fits the processor's second-level cache.
-BLOCK_FRAMES = 200
+BLOCK_FRAMES = 256
 BLOCK_GAUSSIANS = 384
 
 
@@ -73,9 +74,10 @@ class Mixtures:
         return _log_likelihoods(x, *self._linear, len(self))
 
     def posteriors(self, x: np.ndarray) -> np.ndarray:
-        """Gaussians by frames: how a single mixture shares out each frame."""
-        centre, coefficients = self._linear
-        return _posteriors(np.ascontiguousarray(x, np.float32), centre, coefficients)
+        """Gaussians by frames: how a single mixture shares out each frame of a clip, or of several."""
+        clips = np.ascontiguousarray(x if x.ndim == 3 else x[None], np.float32)
+        shares = _posteriors(clips, *self._linear)
+        return shares if x.ndim == 3 else shares[0]
 
     def statistics(self, x: np.ndarray, occupancy: np.ndarray | None = None) -> "Statistics":
         """The E-step. `occupancy`, frames by mixtures, weights the frames; by default all are 1."""
@@ -216,16 +218,20 @@ def _log_likelihoods(
 
 
 @kernel
-def _posteriors(x: np.ndarray, centre: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
-    out = np.empty((coefficients.shape[1], len(x)), np.float32)
+def _posteriors(clips: np.ndarray, centre: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    out = np.empty((len(clips), coefficients.shape[1], clips.shape[1]), np.float32)
     frame_room, room = _make_room(coefficients)
-    for start in range(0, len(x), BLOCK_FRAMES):
-        block = x[start : start + BLOCK_FRAMES]
-        shares, _, summed = _score_block(_expand(block, centre, frame_room), coefficients[0], room)
-        for c in range(len(out)):
-            row = out[c, start:]
+    for i in range(len(clips)):
+        for start in range(0, clips.shape[1], BLOCK_FRAMES):
+            block = clips[i, start : start + BLOCK_FRAMES]
+            z = _expand(block, centre, frame_room)
+            shares, _, summed = _score_block(z, coefficients[0], room)
             for t in range(len(block)):
-                row[t] = shares[c, t] / summed[0, t]
+                summed[0, t] = np.float32(1) / summed[0, t]
+            for c in range(len(shares)):
+                row = out[i, c, start:]
+                for t in range(len(block)):
+                    row[t] = shares[c, t] * summed[0, t]
     return out
 
 
@@ -233,7 +239,7 @@ def _posteriors(x: np.ndarray, centre: np.ndarray, coefficients: np.ndarray) -> 
 def _statistics(
     x: np.ndarray, centre: np.ndarray, coefficients: np.ndarray, occupancy: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    groups, components, step, width = coefficients.shape
+    groups, components, step, _ = coefficients.shape
     sums = np.zeros(coefficients.shape)
     log_likelihood = 0.0
     frame_room, room = _make_room(coefficients)
@@ -251,5 +257,7 @@ def _statistics(
                 for c in range(components):
                     for t in range(len(block)):
                         shares[np.uintp(c * step + m), t] *= scale[m, t]
-            sums[group] += np.dot(shares, z).reshape(components, step, width)
+            total_sums, own = sums[group].ravel(), np.dot(shares, z).ravel()
+            for i in range(len(own)):
+                total_sums[i] += own[i]
     return sums, log_likelihood

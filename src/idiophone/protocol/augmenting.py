@@ -35,6 +35,12 @@ def augmented_pieces(clip: Clip, copies: int) -> Iterator[list[Clip]]:
         yield [Clip.from_samples(samples, clip.band) for samples in versions]
 
 
+def sounding_versions(clip: Clip, copies: int) -> list[list[Clip]]:
+    """The clip's pieces, then each copy of them, less any that are all digital silence."""
+    each = [pieces(clip), *zip(*augmented_pieces(clip, copies), strict=True)]
+    return [[piece for piece in own if len(piece.live())] for own in each]
+
+
 def derived_voices(speakers: Sequence[Sequence[Clip]], count: int) -> Iterator[list[Clip]]:
     """Up to `count` more speakers, with longer or shorter vocal tracts than the real ones."""
     for number in range(min(count, len(FALSE_RATES) * len(speakers))):

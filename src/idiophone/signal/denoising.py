@@ -16,19 +16,21 @@ class Denoiser(NamedTuple):
     floor_db: float = 15  # under each point's mean power
 
     def denoised(self, cepstra: np.ndarray, band: str) -> np.ndarray:
-        """Spectral subtraction, from frames by `CEPSTRA` to the same. The level is lost.
+        """Spectral subtraction, from (clips by) frames by `CEPSTRA` to the same. The level is lost.
 
         The floor also hides the quiet frames of clean speech, so near and far speech grow alike.
         """
-        if not len(cepstra):
+        if not cepstra.size:
             return cepstra
         synthesis, analysis = _transforms(band, self.points)
-        logs = synthesis @ cepstra.T
-        power = np.exp(np.maximum(logs - logs.max(), -60))
-        place = int(self.noise_share * len(cepstra))
-        noise = np.partition(power, place)[:, place, None]
-        floor = power.mean(1, keepdims=True) * 10 ** (-self.floor_db / 10)
-        return np.log(np.maximum(power - self.oversubtraction * noise, 0) + floor).T @ analysis
+        power = synthesis @ cepstra.mT
+        power -= power.max((-2, -1), keepdims=True)
+        np.exp(np.maximum(power, -60, out=power), out=power)
+        place = int(self.noise_share * power.shape[-1])
+        noise = np.partition(power, place)[..., place, None]
+        floor = power.mean(-1, keepdims=True) * 10 ** (-self.floor_db / 10)
+        power -= self.oversubtraction * noise - floor
+        return np.log(np.maximum(power, floor, out=power), out=power).mT @ analysis
 
 
 @cache

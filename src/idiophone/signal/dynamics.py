@@ -26,9 +26,14 @@ def with_deltas(x: np.ndarray) -> np.ndarray:
     return np.hstack([x, first, deltas(first)])
 
 
-@kernel
 def standardise(x: np.ndarray) -> np.ndarray:
     """Zero mean and unit variance in each column; a constant column becomes zero."""
+    standardise_in_place(x := np.array(x, np.float32, order="C"))
+    return x
+
+
+@kernel
+def standardise_in_place(x: np.ndarray) -> None:
     count, width = x.shape
     mean, square = np.zeros(width), np.zeros(width)
     for t in range(count):
@@ -39,11 +44,9 @@ def standardise(x: np.ndarray) -> np.ndarray:
     mean /= max(count, 1)
     variance = np.maximum(square / max(count, 1) - mean * mean, 1e-8)
     shift, scale = mean.astype(np.float32), (1 / np.sqrt(variance)).astype(np.float32)
-    out = np.empty((count, width), np.float32)
     for t in range(count):
         for i in range(width):
-            out[t, i] = (x[t, i] - shift[i]) * scale[i]
-    return out
+            x[t, i] = (x[t, i] - shift[i]) * scale[i]
 
 
 def recogniser_features(frames: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -9,25 +10,26 @@ from annotated_types import Interval
 
 from idiophone.protocol.augmenting import (
     LEAST_COPIES,
-    augmented_pieces,
     copy_counts,
     derived_voices,
-    pieces,
+    sounding_versions,
 )
 from idiophone.signal.augmentation import PIECE_FRAMES
 from idiophone.signal.layout import POWER
 from idiophone.speech import Clip
 from idiophone.support.errors import InputError
+from idiophone.support.parallel import in_parallel, one_blas_thread
 from idiophone.support.progress import progress
 from idiophone.support.sampling import evenly
 from idiophone.support.storage import Arrays
 from idiophone.systems.base import System
 
 BACKGROUND_PIECES = 10_000  # copies included; this bounds the background's memory and time
-BLOCK_FRAMES, BLOCK_CLIPS = 200_000, 256  # are scored together, at most
+MOST_VOICES = 160  # in the background, so that each has several clips to differ from one another
+BLOCK_FRAMES, BLOCK_CLIPS = 200_000, 128  # are scored together, at most
 
 
-Encode = Callable[[Clip], Any]
+Encode = Callable[[Sequence[Clip]], Sequence[Any]]
 Versions = list[list[Any]]  # a clip's encoded pieces, then each copy of them
 
 
@@ -60,12 +62,20 @@ class AugmentedSystem(System):
 
     copies: Annotated[int, Interval(ge=0, le=32)] = 5
 
-    def encoder(self, background: Arrays | None) -> Encode:
-        """What the system keeps of a piece, for this background or for one yet to be learnt."""
+    def spread(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
+        """`map`. A system that can encode on several threads at once gives `in_parallel`."""
+        return map(function, items)
+
+    def learn_outline(self, clips: Sequence[Clip], copies: int) -> Arrays:
+        """The part of the background that the `encoder` needs."""
+        return {}
+
+    def encoder(self, outline: Arrays) -> Encode:
+        """What the system keeps of each piece, whatever others come with it."""
         raise NotImplementedError
 
-    def learn_background(self, speakers: Sequence[Pieces]) -> Arrays:
-        """The background, from the pieces of each speaker."""
+    def learn_background(self, outline: Arrays, speakers: Sequence[Pieces]) -> Arrays:
+        """The whole background, from the pieces of each speaker."""
         raise NotImplementedError
 
     def learn_speaker(self, background: Arrays, clips: Iterable[Pieces]) -> Arrays:
@@ -73,56 +83,59 @@ class AugmentedSystem(System):
         raise NotImplementedError
 
     def background(self, speakers: Mapping[str, Sequence[Clip]]) -> Arrays:
-        return self._background(speakers)[0]
+        with one_blas_thread():
+            return self._background(speakers, {})[0]
 
     def enrol(self, background: Arrays, clips: Sequence[Clip]) -> Arrays:
-        return self._enrol(background, clips, {})
+        with one_blas_thread():
+            return self._enrol(background, clips, {})
 
     def train(self, speakers: Mapping[str, Sequence[Clip]]) -> tuple[Arrays, list[Arrays]]:
-        background, encoded = self._background(speakers)
-        each = progress(speakers.values(), "enrolling")
-        return background, [self._enrol(background, clips, encoded) for clips in each]
-
-    def _enrol(
-        self, background: Arrays, clips: Sequence[Clip], encoded: dict[Clip, Versions]
-    ) -> Arrays:
-        encode = self.encoder(background)
-        counts = zip(clips, copy_counts(clips, self.copies), strict=True)
-        return self.learn_speaker(
-            background,
-            (Pieces.of(encoded.pop(c, []) or _versions(encode, c, n), n) for c, n in counts),
-        )
-
-    def _background(
-        self, speakers: Mapping[str, Sequence[Clip]]
-    ) -> tuple[Arrays, dict[Clip, Versions]]:
-        """The background, and what it encoded that the speakers' own models can use again."""
-        encode = self.encoder(None)
         needed = {
             clip: count
             for clips in speakers.values()
             for clip, count in zip(clips, copy_counts(clips, self.copies), strict=True)
         }
-        room = BACKGROUND_PIECES * PIECE_FRAMES // max(sum(clip.length for clip in needed), 1)
+        with one_blas_thread():
+            background, encoded = self._background(speakers, needed)
+            each = self.spread(lambda own: self._enrol(background, own, encoded), speakers.values())
+            return background, [*progress(each, "enrolling", len(speakers))]
+
+    def _enrol(
+        self, background: Arrays, clips: Sequence[Clip], encoded: dict[Clip, Versions]
+    ) -> Arrays:
+        encode = self.encoder(background)
+
+        def pieces_of(task: tuple[Clip, int]) -> Pieces:
+            clip, copies = task
+            return Pieces.of(encoded.pop(clip, []) or _versions(encode, clip, copies), copies)
+
+        tasks = zip(clips, copy_counts(clips, self.copies), strict=True)
+        return self.learn_speaker(background, self.spread(pieces_of, tasks))
+
+    def _background(
+        self, speakers: Mapping[str, Sequence[Clip]], needed: Mapping[Clip, int]
+    ) -> tuple[Arrays, dict[Clip, Versions]]:
+        """The background, and the clips that it encoded, each with the copies `needed` later."""
+        frames = sum(clip.length for clips in speakers.values() for clip in clips)
+        room = BACKGROUND_PIECES * PIECE_FRAMES // max(frames, 1)
         copies = min(self.copies, max(LEAST_COPIES, room - 1))
-        chosen = fair_sample(list(speakers.values()), BACKGROUND_PIECES // (copies + 1))
-        encoded = {
-            clip: _versions(encode, clip, max(copies, needed[clip]))
-            for clips in progress(chosen, "augmenting")
-            for clip in clips
-        }
-        voices = [[encoded[clip] for clip in clips] for clips in chosen]
-        for clips in derived_voices(chosen, self.least_voices - len(chosen)):
-            voices.append([_versions(encode, clip, copies) for clip in clips])
-        joined = (Pieces.join([Pieces.of(clip, copies) for clip in voice]) for voice in voices)
-        if not (groups := [group for group in joined if group.own]):
+        voices = fair_sample(list(speakers.values()), BACKGROUND_PIECES // (copies + 1))
+        voices += list(derived_voices(voices, self.least_voices - len(voices)))
+        clips = [clip for voice in voices for clip in voice]
+        if not any(len(clip.live()) for clip in clips):
             raise InputError("The training speech is all digital silence. Check the recordings.")
-        return self.learn_background(groups), encoded
+        encode = self.encoder(outline := self.learn_outline(clips, copies))
+        each = self.spread(lambda c: _versions(encode, c, max(copies, needed.get(c, 0))), clips)
+        encoded = dict(zip(clips, progress(each, "augmenting", len(clips)), strict=True))
+        joined = (Pieces.join([Pieces.of(encoded[c], copies) for c in voice]) for voice in voices)
+        return self.learn_background(outline, [group for group in joined if group.own]), encoded
 
 
 def _versions(encode: Encode, clip: Clip, copies: int) -> Versions:
-    each = [pieces(clip), *zip(*augmented_pieces(clip, copies), strict=True)]
-    return [[encode(piece) for piece in own if len(piece.frames())] for own in each]
+    heard = sounding_versions(clip, copies)
+    encoded = iter(encode([*chain(*heard)]))
+    return [[*islice(encoded, len(own))] for own in heard]
 
 
 def blocks(clips: Sequence[Clip]) -> Iterator[list[Clip]]:
@@ -143,7 +156,10 @@ def fair_sample(speakers: Sequence[Sequence[Clip]], most_pieces: int) -> list[li
 
     Speakers come back in an order that their speech decides, so their names change nothing.
     """
-    ordered = sorted((clips for clips in speakers if clips), key=_fingerprint)
+    speakers = [clips for clips in speakers if clips]
+    marks = list(in_parallel(_fingerprint, speakers))
+    order = sorted(range(len(speakers)), key=marks.__getitem__)
+    ordered = [speakers[i] for i in evenly(order, MOST_VOICES)]
     taken = [0] * len(ordered)
     turns = sorted((turn, i) for i, clips in enumerate(ordered) for turn in range(len(clips)))
     for turn, i in turns:

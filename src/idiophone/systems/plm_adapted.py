@@ -10,7 +10,7 @@ from annotated_types import Interval
 from scipy.sparse.linalg import aslinearoperator
 
 from idiophone.extractors.phones import Phones
-from idiophone.models.factor_analysis import principal_axes
+from idiophone.models.factor_training import principal_axes
 from idiophone.models.phone_events import CELLS, count_events
 from idiophone.speech import Clip
 from idiophone.support.sampling import generator
@@ -45,13 +45,13 @@ class PlmAdapted(AugmentedSystem, PhoneStringSystem):
     def streams(self) -> list[str]:
         return ["total"]
 
-    def encoder(self, background: Arrays | None) -> Encode:
-        return self.encode
+    def encoder(self, outline: Arrays) -> Encode:
+        return self._events
 
-    def encode(self, piece: Clip) -> Events:
-        return count_events([strings[0] for strings in self.strings([piece])])
+    def _events(self, clips: Sequence[Clip]) -> list[Events]:
+        return [count_events(row) for row in zip(*self.strings(clips), strict=True)]
 
-    def learn_background(self, speakers: Sequence[Pieces]) -> Arrays:
+    def learn_background(self, outline: Arrays, speakers: Sequence[Pieces]) -> Arrays:
         encoded = [piece for speaker in speakers for piece in speaker.all]
         frequencies = _vectors(encoded, np.ones(CELLS, np.float32)).sum(0) / len(encoded)
         weights = ((frequencies + 0.1 * frequencies.mean() + 1e-12) ** -RARITY).astype(np.float32)
@@ -81,8 +81,7 @@ class PlmAdapted(AugmentedSystem, PhoneStringSystem):
         offsets = (BLENDS @ centres)[:, None] @ directions
         scores = []
         for block in blocks(clips):
-            encoded = [count_events(row) for row in zip(*self.strings(block), strict=True)]
-            vectors = _vectors(encoded, background["weights"])
+            vectors = _vectors(self._events(block), background["weights"])
             near, far = (
                 vectors @ d - offset for d, offset in zip(directions, offsets, strict=True)
             )

@@ -1,17 +1,18 @@
 """How `robust` sees a clip, and its other constants. Each background keeps those it was made with."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from idiophone.models.factor_analysis import Observation
 from idiophone.signal.denoising import Denoiser
-from idiophone.signal.dynamics import deltas, standardise
+from idiophone.signal.dynamics import deltas, standardise_in_place
 from idiophone.signal.layout import CEPSTRA, FINE, MFCC
 from idiophone.speech import Clip
 from idiophone.support.jit import kernel
 from idiophone.support.storage import Arrays, nest, unnest
+
+BATCH_FRAMES = 2048  # of clips that are encoded together; their views then stay in the cache
 
 
 class View(NamedTuple):
@@ -46,7 +47,7 @@ VIEWS = {
 
 
 class Constants(NamedTuple):
-    step: float = 1 / 256  # cepstra are kept as 16-bit multiples of this, to halve their memory
+    step: float = 1 / 256  # cepstra are kept as 16-bit multiples of this
     relevance: float = 16  # frames of original speech that the background counts for in a Gaussian
     near_copies: float = 1 / 4  # the weight of a speaker's copies in their near model
     far_copies: float = 5 / 6  # and in their far one
@@ -73,20 +74,26 @@ class Design(NamedTuple):
             _typed(Constants, background["design/constants"]),
         )
 
-    def encode(self, piece: Clip) -> np.ndarray:
-        """Plain and denoised cepstra without their level, in units of `step`."""
-        frames = piece.frames()
-        plain = np.hstack([frames[:, MFCC], frames[:, FINE]])
-        both = np.stack([plain, self.denoiser.denoised(plain, piece.band)])
-        both[..., 0] -= both[..., 0].sum(1, keepdims=True) / max(len(frames), 1)
-        return np.clip(np.rint(both / self.constants.step), -32767, 32767).astype(np.int16)
+    def encode(self, clips: Sequence[Clip]) -> Iterator[tuple[list[int], np.ndarray]]:
+        """Plain and denoised cepstra without their level, in units of `step`.
 
-    def observe(self, name: str, encoded: np.ndarray) -> Observation:
-        """One view of what `encode` gives."""
+        Clips of one length come together: their places, and 2 by clips by frames by `CEPSTRA`.
+        """
+        alike: dict[tuple[int, str], list[int]] = {}
+        for place, clip in enumerate(clips):
+            alike.setdefault((len(clip.live()), clip.band), []).append(place)
+        for (length, band), places in alike.items():
+            most = max(BATCH_FRAMES // max(length, 1), 1)
+            for batch in (places[i : i + most] for i in range(0, len(places), most)):
+                frames = np.array([clips[place].frames() for place in batch])
+                plain = np.concatenate([frames[..., MFCC], frames[..., FINE]], 2)
+                both = plain, np.ascontiguousarray(self.denoiser.denoised(plain, band))
+                yield batch, _steps(both, self.constants.step)
+
+    def observe(self, name: str, encoded: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """One view of what `encode` gives: the guide, and the features."""
         view = self.views[name]
-        guide, x = _stack(encoded[int(view.denoised)], self.constants.step, *view[2:8])
-        guide = standardise(guide) if view.standard_guide else guide
-        return guide, standardise(x) if view.standard_features else x
+        return _view(encoded[int(view.denoised)], self.constants.step, view)
 
 
 def _typed(kind: Any, row: np.ndarray) -> Any:
@@ -95,32 +102,48 @@ def _typed(kind: Any, row: np.ndarray) -> Any:
 
 
 @kernel
-def _stack(
-    steps: np.ndarray,
-    step: float,
-    guide_cepstra: int,
-    guide_slopes: int,
-    cepstra: int,
-    slope_count: int,
-    context: int,
-    context_frames: int,
-) -> Observation:
+def _steps(kinds: tuple[np.ndarray, np.ndarray], step: float) -> np.ndarray:
+    clips, count, width = kinds[0].shape
+    steps, scale = np.empty((2, clips, count, width), np.int16), np.float32(1 / step)
+    levels = np.zeros(count * width, np.float32)
+    for kind in range(2):
+        for n in range(clips):
+            cepstra, out, level = kinds[kind][n].ravel(), steps[kind, n].ravel(), 0.0
+            for t in range(count):
+                level += cepstra[t * width]
+            for t in range(count):
+                levels[t * width] = level / count
+            for i in range(len(out)):
+                rounded = np.rint((cepstra[i] - levels[i]) * scale)
+                out[i] = np.int32(min(max(rounded, np.float32(-32767)), np.float32(32767)))
+    return steps
+
+
+@kernel
+def _view(encoded: np.ndarray, step: float, view: View) -> tuple[np.ndarray, np.ndarray]:
     """Cepstra and slopes for the guide; cepstra, slopes and context for the features."""
-    count, size = len(steps), np.float32(step)
-    guide = np.empty((count, guide_cepstra + guide_slopes), np.float32)
-    x = np.empty((count, cepstra + slope_count + 2 * context), np.float32)
-    slopes = deltas(steps)
-    for t in range(count):
-        before, after = max(t - context_frames, 0), min(t + context_frames, count - 1)
-        for i in range(cepstra):
-            x[t, i] = steps[t, i] * size
-        for i in range(slope_count):
-            x[t, np.uintp(cepstra + i)] = slopes[t, i] * size
-        for i in range(context):
-            x[t, np.uintp(cepstra + slope_count + i)] = steps[before, i] * size
-            x[t, np.uintp(cepstra + slope_count + context + i)] = steps[after, i] * size
-        for i in range(guide_cepstra):
-            guide[t, i] = x[t, i]
-        for i in range(guide_slopes):
-            guide[t, np.uintp(guide_cepstra + i)] = x[t, np.uintp(cepstra + i)]
-    return guide, x
+    (clips, count, _), size, context = encoded.shape, np.float32(step), view.context
+    earlier = view.cepstra + view.slopes
+    guides = np.empty((clips, count, view.guide_cepstra + view.guide_slopes), np.float32)
+    features = np.empty((clips, count, earlier + 2 * context), np.float32)
+    for n in range(clips):
+        steps, guide, x = encoded[n], guides[n], features[n]
+        slopes = deltas(steps)
+        for t in range(count):
+            before, after = max(t - view.context_frames, 0), min(t + view.context_frames, count - 1)
+            for i in range(view.cepstra):
+                x[t, i] = steps[t, i] * size
+            for i in range(view.slopes):
+                x[t, np.uintp(view.cepstra + i)] = slopes[t, i] * size
+            for i in range(context):
+                x[t, np.uintp(earlier + i)] = steps[before, i] * size
+                x[t, np.uintp(earlier + context + i)] = steps[after, i] * size
+            for i in range(view.guide_cepstra):
+                guide[t, i] = x[t, i]
+            for i in range(view.guide_slopes):
+                guide[t, np.uintp(view.guide_cepstra + i)] = x[t, np.uintp(view.cepstra + i)]
+        if view.standard_guide:
+            standardise_in_place(guide)
+        if view.standard_features:
+            standardise_in_place(x)
+    return guides, features
