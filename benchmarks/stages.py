@@ -18,18 +18,31 @@ from idiophone.models.baum_welch import baum_welch, even_start
 from idiophone.models.gaussians import Mixtures
 from idiophone.models.mixture_training import kmeans_start, refine, variance_floor
 from idiophone.models.plm_formats import as_nltk
+from idiophone.models.scatter import Moments, unit
 from idiophone.models.tokens import TokenScorer
 from idiophone.recognisers.outside import SphinxRecogniser
 from idiophone.recognisers.trained import DEFAULT_LANGUAGES, built_in
 from idiophone.signal.audio import read_audio
 from idiophone.signal.frontend import static_frames
 from idiophone.signal.layout import LPCC
-from idiophone.speech import Clip
+from idiophone.speech import Clip, join_and_cut
 from idiophone.support.sampling import evenly
+from idiophone.support.storage import Arrays
+from idiophone.systems.backends import BACKENDS
+from idiophone.systems.base import System
+from idiophone.systems.gmm import Gmm
 from idiophone.systems.phone_hmm import Spoken
 from idiophone.systems.plm_score import PlmScore
+from idiophone.systems.robust import Robust, Views
 
-SPEAKERS = 30
+SPEAKERS, MANY_SPEAKERS = 30, 1000
+
+
+def against_limit(stage: str, seconds: float, multiplications: float) -> None:
+    square = np.ones((2048, 2048), np.float32)
+    rate = 2048**3 / cpu_seconds(lambda: square @ square)
+    detail = f"limit: {2 * rate / 1e9:.0f} GFLOPS"
+    show(stage, "a bare float32 matrix product", seconds, multiplications / rate, detail)
 
 
 def front_end(sounds: list[np.ndarray]) -> None:
@@ -75,8 +88,7 @@ def decoding(clips: list[Clip]) -> None:
         f"{seconds / ours:,.0f}× real time",
     )
 
-    rng, square = np.random.default_rng(0), np.ones((2048, 2048), np.float32)
-    shape = (120, 128, 32)
+    rng, shape = np.random.default_rng(0), (120, 128, 32)
     mixtures = Mixtures(
         np.full(shape[:2], 1 / 128), rng.normal(size=shape), rng.uniform(0.5, 2, shape)
     )
@@ -84,15 +96,8 @@ def decoding(clips: list[Clip]) -> None:
         rng.normal(0, 0.15, (41, 32)).astype(np.float32), mixtures, np.full(120, 0.6)
     )
     ours = cpu_seconds(lambda: [large.decode(clip.features()) for clip in clips[:15]])
-    rate = 2 * 2048**3 / cpu_seconds(lambda: square @ square)
-    limit = sum(len(clip.live()) for clip in clips[:15]) * 2 * 120 * 128 * 65 / rate
-    show(
-        "Decoding, 128 Gaussians a state",
-        "a bare float32 matrix product",
-        ours,
-        limit,
-        f"limit: {rate / 1e9:.0f} GFLOPS",
-    )
+    frames = sum(len(clip.live()) for clip in clips[:15])
+    against_limit("Decoding, 128 Gaussians a state", ours, frames * 120 * 128 * 65)
 
 
 def trigrams(clips: list[Clip]) -> None:
@@ -173,6 +178,48 @@ def phoneme_hmms(clips: list[Clip]) -> None:
     )
 
 
+def many_speakers(clips: list[Clip]) -> None:
+    """Trials of 3 s from their frames, against the fewest multiplications that the equations need."""
+    parts = [part for clip in clips for part in clip.parts]
+    count = min(sum(clip.length for clip in clips) // 300, 256)
+    trials = [Clip(own) for own in join_and_cut(parts, [300] * count)]
+    speakers = {str(i): clips[i::4] for i in range(4)}
+
+    def seconds(system: System, trials: list[Clip]) -> tuple[float, Arrays]:
+        background, models = system.train(speakers)
+        score = system.scorer(background, models * (MANY_SPEAKERS // len(models)))
+        return cpu_seconds(lambda: score(trials)), background
+
+    ours, _ = seconds(Gmm(), trials[:40])
+    frames = sum(len(trial.live()) for trial in trials[:40])
+    against_limit("`gmm`, 1,000 speakers", ours, MANY_SPEAKERS * frames * 32 * 27)
+
+    ours, background = seconds(Robust(), trials)
+    each = 0.0
+    for model in Views(background).models.values():
+        (c, d, r), guide = model.loadings.shape, model.means.shape[1]
+        each += 300 * c * (2 * guide + 1 + d) + c * d * (d + 2 * r) + c * r**2 / 2 + r**3 / 6
+        each += 2 * MANY_SPEAKERS * (c * d + c * r + r**2 / 2)  # m'F, U'Nm and a triangular solve
+    against_limit("`robust`, 1,000 speakers", ours, len(trials) * each)
+
+
+def back_ends(size: int = 256, count: int = 4096) -> None:
+    rng = np.random.default_rng(0)
+    vectors, lengths = unit(rng.standard_normal((count, size), np.float32)), np.full(count, 3.0)
+    groups = ("all", "long", "near", "far", "copies")
+    counts = {name: rng.integers(5, 50, MANY_SPEAKERS) for name in groups}
+    means = {name: unit(rng.standard_normal((MANY_SPEAKERS, size))) for name in groups}
+    moments = {name: Moments(counts[name], means[name], np.eye(size)) for name in groups}
+    # The numbers in a speaker's model, and in the maps that every trial goes through.
+    sizes = {"cosine": (1, 0), "plda": (2, 1), "matched": (3, 3)}
+    for name, (own, maps) in sizes.items():
+        backend = BACKENDS[name]
+        score = backend.scorer(backend.learn(moments) if backend.learns else {}, counts, means)
+        ours = cpu_seconds(lambda score=score: score(vectors, lengths))
+        each = size * (own * MANY_SPEAKERS + maps * size)
+        against_limit(f"The `{name}` back end, 1,000 speakers", ours, count * each)
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
@@ -180,8 +227,9 @@ def main() -> None:
     sounds = [read_audio(r.path, r.channel, r.start, r.end) for r in recordings]
     front_end(sounds)
     clips = [Clip.from_samples(samples) for samples in sounds]
-    for benchmark in (decoding, trigrams, mixtures, phoneme_hmms):
+    for benchmark in (decoding, trigrams, mixtures, phoneme_hmms, many_speakers):
         benchmark(clips)
+    back_ends()
 
 
 if __name__ == "__main__":
