@@ -1,6 +1,6 @@
 """Training a `FactorModel`: first its Gaussians from frames, then its loadings from statistics."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,13 +9,15 @@ import numpy as np
 from idiophone.models.factor_analysis import FactorModel
 from idiophone.models.mixture_training import kmeans_start, refine, variance_floor
 
+Statistics = tuple[np.ndarray, np.ndarray]  # N and F of some clips
+
 MIXTURE_ITERATIONS = 6
 FRAMES_PER_GAUSSIAN = 400
 POOLED_FRAMES = 200  # the weight of the pooled covariance in each Gaussian's own
 SUBSPACE_ITERATIONS = 2
 AXES_CLIPS = 1500  # give the first loadings
 REFIT_CLIPS = (3000, None)  # take part in each refit; the last has all
-BLOCK_CLIPS = 256
+BLOCK_CLIPS = 192
 
 
 def fit_gaussians(
@@ -53,45 +55,38 @@ def fit_loadings(
 
     Principal axes come first. Alternating least squares then allows for each clip's own counts.
     """
-    counts, residuals = _residuals(model, speakers)
-    order, rank = rng.permutation(len(counts)), min(rank, len(counts), model.centres.size)
-    scale = 1 / np.sqrt(counts.mean(0) + 1)[:, None]
-    rows = residuals[order[:AXES_CLIPS]].astype(np.float32)
-    rows *= scale
+    clips = [clip for speaker in speakers for clip in speaker]
+    owners = np.repeat(np.arange(len(speakers)), [*map(len, speakers)])
+    totals = np.array([sum(np.sum(own, 0, np.float32) for own in _blocks(s)) for s in speakers])
+    means = totals / (totals[..., :1] + 1)
+
+    def residuals(chosen: np.ndarray) -> Iterator[Statistics]:
+        """N, and F less what the speaker's mean accounts for. All at once would fill the memory."""
+        for block in _blocks(np.sort(chosen)):
+            gathered = np.array([clips[i] for i in block], np.float32)
+            counts = gathered[..., 0].copy()
+            gathered -= counts[..., None] * means[owners[block]]
+            yield counts, model.whiten(gathered)
+
+    order, rank = rng.permutation(len(clips)), min(rank, len(clips), model.centres.size)
+    scale = 1 / np.sqrt(totals[..., :1].sum(0) / len(clips) + 1)
+    rows = np.concatenate([sums * scale for _, sums in residuals(order[:AXES_CLIPS])])
     axes = principal_axes(rows.reshape(len(rows), -1), rank, rng)
     model = replace(model, loadings=axes.reshape(*model.centres.shape, rank) * scale[..., None])
     for most in REFIT_CLIPS:
-        model = _refit(model, counts, residuals, order[::-1][:most])
+        model = _refit(model, residuals(order[::-1][:most]))
     return model
 
 
-def _residuals(
-    model: FactorModel, speakers: Sequence[Sequence[np.ndarray]]
-) -> tuple[np.ndarray, np.ndarray]:
-    """All clips' N, and in 16 bits their F less what their speaker's mean accounts for."""
-    counts = np.empty((sum(map(len, speakers)), len(model.weights)), np.float32)
-    residuals, done = np.empty((len(counts), *model.centres.shape), np.float16), 0
-    for clips in speakers:
-        blocks = [clips[i : i + BLOCK_CLIPS] for i in range(0, len(clips), BLOCK_CLIPS)]
-        total = sum(np.sum(block, 0, np.float32) for block in blocks)
-        mean = total / (np.asarray(total)[:, :1] + 1)
-        for block in blocks:
-            gathered, own = np.array(block, np.float32), slice(done, done + len(block))
-            counts[own], done = gathered[..., 0], own.stop
-            gathered -= counts[own, :, None] * mean
-            residuals[own] = model.whiten(gathered)
-    return counts, residuals
+def _blocks(items: Any) -> Iterator[Any]:
+    return (items[first : first + BLOCK_CLIPS] for first in range(0, len(items), BLOCK_CLIPS))
 
 
-def _refit(
-    model: FactorModel, counts: np.ndarray, residuals: np.ndarray, chosen: np.ndarray
-) -> FactorModel:
+def _refit(model: FactorModel, blocks: Iterable[Statistics]) -> FactorModel:
     components, width, rank = model.loadings.shape
     moments = np.zeros((components, rank, rank), np.float32)
     products, nuisances = np.zeros((components * width, rank), np.float32), []
-    for first in range(0, len(chosen), BLOCK_CLIPS):
-        block = chosen[first : first + BLOCK_CLIPS]
-        n, f = counts[block], residuals[block].astype(np.float32)
+    for n, f in blocks:
         nuisances.append(x := model.nuisances(n, f)[0])
         weighted = np.sqrt(np.ascontiguousarray(n.T))[..., None] * x
         moments += weighted.mT @ weighted

@@ -18,9 +18,10 @@ def live_frames(samples: np.ndarray, peak: float | None = None) -> np.ndarray:
     flat = np.float32(FLAT * (peak or peak_of(samples)))
     # One pair of samples clears nearly every stretch, so few are read in full.
     places = np.flatnonzero(np.abs(rows[:, half // 2] - rows[:, 0]) <= flat)
-    suspects = rows[places]
-    suspects -= suspects[:, :1].copy()
-    places = places[np.abs(suspects, out=suspects).max(1) <= flat]
+    if len(places):
+        suspects = rows[places]
+        suspects -= suspects[:, :1].copy()
+        places = places[np.abs(suspects, out=suspects).max(1) <= flat]
     if not len(places):
         return np.broadcast_to(True, count)  # which takes no memory
     live = np.ones(count, bool)

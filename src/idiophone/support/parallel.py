@@ -1,5 +1,6 @@
 """Work on several cores: threads, since BLAS, onnxruntime and our kernels release the lock."""
 
+import ctypes
 import os
 import sys
 import threading
@@ -40,6 +41,12 @@ def _libraries(modules: int) -> Any:
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController().select(user_api="blas")
+
+
+def release_memory() -> None:
+    """glibc keeps what a thread has freed for that thread alone. This gives it back."""
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):
+        trim(0)
 
 
 def in_parallel(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:

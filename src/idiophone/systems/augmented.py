@@ -18,7 +18,7 @@ from idiophone.signal.augmentation import PIECE_FRAMES
 from idiophone.signal.layout import POWER
 from idiophone.speech import Clip
 from idiophone.support.errors import InputError
-from idiophone.support.parallel import in_parallel, one_blas_thread
+from idiophone.support.parallel import in_parallel, one_blas_thread, release_memory
 from idiophone.support.progress import progress
 from idiophone.support.sampling import evenly
 from idiophone.support.storage import Arrays
@@ -125,7 +125,9 @@ class AugmentedSystem(System):
         clips = [clip for voice in voices for clip in voice]
         if not any(len(clip.live()) for clip in clips):
             raise InputError("The training speech is all digital silence. Check the recordings.")
+        release_memory()
         encode = self.encoder(outline := self.learn_outline(clips, copies))
+        release_memory()
         each = self.spread(lambda c: _versions(encode, c, max(copies, needed.get(c, 0))), clips)
         encoded = dict(zip(clips, progress(each, "augmenting", len(clips)), strict=True))
         joined = (Pieces.join([Pieces.of(encoded[c], copies) for c in voice]) for voice in voices)
