@@ -14,8 +14,8 @@ rule unknown_distance:
         system=one_of(plan.systems),
         train_mic=one_of([ANY, OTHERS]),
     resources:
-        mem_mb=memory_mb(500, scores=5),
-        runtime=runtime(0),
+        mem_mb=memory_mb(400, scores=5),
+        runtime=runtime(0, per_million_scores=0.5),
     params:
         by=lambda w: "sum" if NAME[w.test_mic] in experiment.mic_groups else "best",
         labels=get_labels,

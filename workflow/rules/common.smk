@@ -9,6 +9,7 @@ from idiophone.planning.engine import options
 from idiophone.planning.lists import CURRENT_ORIGINS
 from idiophone.planning.plan import DEVELOPMENT
 from idiophone.planning.session import Session
+from idiophone.planning.sizes import Sizes
 from idiophone.protocol.experiment import ANY, FUSION, OTHERS, POOLED, Condition
 from idiophone.protocol.trials import UTTERANCE
 from idiophone.recognisers.trained import BUILT_IN
@@ -18,6 +19,7 @@ HERE = Path(workflow.current_basedir.get_path_or_uri(secret_free=True))
 session = Session(workflow, config, HERE.parent)
 plan = session.plan
 experiment = plan.experiment
+sizes = Sizes(plan)
 
 # A microphone or a trait may have any name. Wildcards hold its folder.
 FOLDER = experiment.folders
@@ -33,8 +35,9 @@ FETCHED = {
     for own in plan.encoders.values()
     if own["path"].startswith("results/")
 }
-# The scores of one plm-pp condition, per speaker and second, if an eighth of the corpus is tested
-SCORES_MB = 8e-6
+# The systems whose scoring is too large for one job
+DIVIDED = [name for name in plan.systems if sizes.scoring_parts(name)]
+UTTERANCE_MB = 0.003  # what a job keeps about each utterance on each microphone
 
 
 def one_of(names):
@@ -57,6 +60,8 @@ ANY_TEST_MIC = one_of(folders_of([*experiment.test_mics, *experiment.mic_groups]
 wildcard_constraints:
     fold_dir=one_of(plan.splits),  # results, results/folds/N or results/dev
     shard=one_of(plan.shards),
+    speakers=r"\d+of\d+",  # a part of them
+    trials=r"\d+of\d+",
     band=one_of(BANDS),
     side="train|test",
     clips=one_of(["train", "test", *WHOLES]),  # training clips, or trials of a fixed length
@@ -69,21 +74,41 @@ wildcard_constraints:
     recogniser=one_of(plan.recognisers),
 
 
-def memory_mb(base, per_hour=0, scores=0):
-    """It grows with a microphone's hours and with so many conditions' scores, and at each retry."""
-    seconds, speakers = plan.sizes["seconds"], plan.sizes["speakers"]
-    need = base + per_hour * seconds / 3600 + scores * SCORES_MB * seconds * speakers
-    return lambda wildcards, attempt: round(need * 2 ** (attempt - 1))
+def share_of(part):
+    """Of a wildcard such as 2of5, if the rule has it."""
+    return 1 / int(part.partition("of")[2]) if part else 1
 
 
-def runtime(minutes_per_hour, sharded=False):
+def speech_share(wildcards):
+    """How much speech a job reads, in whole microphones."""
+    mics = len(experiment.train_mics) if wildcards.get("train_mic") == POOLED else 1
+    mics = 1 if wildcards.get("test_mic") else mics
+    return mics * share_of(wildcards.get("shard") or wildcards.get("speakers"))
+
+
+def memory_mb(base, per_hour=0, scores=0, per_speaker=0, longest_hour=0):
+    """It grows with the job's speech and its lists of utterances, and doubles at each retry.
+
+    `scores` counts arrays of trials by speakers. `longest_hour` goes by the longest utterance.
+    """
+    speech = per_hour * sizes.hours + UTTERANCE_MB * plan.sizes["utterances"]
+    fixed = base + longest_hour * plan.sizes["longest_seconds"] / 3600
+
+    def megabytes(wildcards, attempt):
+        need = fixed + speech * speech_share(wildcards)
+        need += per_speaker * plan.sizes["speakers"] * share_of(wildcards.get("speakers"))
+        need += scores * 4e-6 * sizes.cells * share_of(wildcards.get("trials"))
+        return round(need * 2 ** (attempt - 1))
+
+    return megabytes
+
+
+def runtime(minutes_per_hour, per_million_scores=0):
     """Minutes on a node several times slower than a desktop, doubled at each retry."""
-    hours = plan.sizes["seconds"] / 3600 / (len(plan.shards) if sharded else 1)
 
     def minutes(wildcards, attempt):
-        scale = len(experiment.train_mics) if wildcards.get("train_mic") == POOLED else 1
-        if wildcards.get("system"):
-            scale *= max(1, plan.sizes["speakers"] // 30)
-        return round((10 + minutes_per_hour * hours * scale) * 2 ** (attempt - 1))
+        need = minutes_per_hour * sizes.hours * speech_share(wildcards)
+        need += per_million_scores * sizes.cells / 1e6
+        return round((10 + need * share_of(wildcards.get("trials"))) * 2 ** (attempt - 1))
 
     return minutes

@@ -15,7 +15,7 @@ rule survey:
     priority: 10
     resources:
         mem_mb=memory_mb(1000),
-        runtime=runtime(5, sharded=True),
+        runtime=runtime(5),
     params:
         code=plan.code["survey"],
     script:

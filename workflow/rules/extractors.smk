@@ -11,7 +11,7 @@ rule decode:
         cache=caches_of("phones"),
     resources:
         mem_mb=memory_mb(2000),
-        runtime=runtime(120, sharded=True),
+        runtime=runtime(120),
     params:
         extractors=lambda w: plan.caches[w.cache]["recipe"],
         seconds=lambda w: [s for s in experiment.seconds if w.clips == "test" and s != UTTERANCE],
@@ -23,14 +23,15 @@ rule decode:
 
 use rule decode as embed with:
     output:
-        answers="{fold_dir}/embeddings/{cache}/{band}/{mic}/{clips}/{shard}.npz",
+        answers="{fold_dir}/embeddings/{cache}/{band}/{mic}/{clips}/{shard}.{part}.npz",
     log:
-        "logs/idiophone/{fold_dir}/embed/{cache}/{band}/{mic}/{clips}/{shard}.log",
+        "logs/idiophone/{fold_dir}/embed/{cache}/{band}/{mic}/{clips}/{shard}.{part}.log",
     wildcard_constraints:
         cache=caches_of("embeddings"),
+        part=one_of(sizes.embedding_parts),
     resources:
         mem_mb=memory_mb(2000),
-        runtime=runtime(120, sharded=True),
+        runtime=runtime(120),
         gpu=lambda w: int(bool(MODELS & {*plan.caches[w.cache]["files"]}) and has_gpu()),
 
 

@@ -33,7 +33,7 @@ rule features:
     priority: 5
     resources:
         mem_mb=memory_mb(1500),
-        runtime=runtime(10, sharded=True),
+        runtime=runtime(10),
     params:
         mic=lambda w: NAME[w.mic],
         code=plan.code["features"],

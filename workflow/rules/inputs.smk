@@ -29,7 +29,7 @@ def speech(fold_dir, band, mics, shards=plan.shards):
     }
 
 
-def answers(system, side, clips, mics, **names):
+def answers(system, side, clips, mics, shards=plan.shards, **names):
     """The files that cache what a system's extractors of one side give for a kind of clips."""
     makers = {
         "phones": rules.decode,
@@ -37,7 +37,8 @@ def answers(system, side, clips, mics, **names):
         "segments": rules.segments,
         "imported": rules.import_file,
     }
-    names |= {"clips": clips, "side": side, "mic": folders_of(mics), "shard": plan.shards}
+    names |= {"clips": clips, "side": side, "mic": folders_of(mics), "shard": shards}
+    names["part"] = sizes.embedding_parts
     return [
         file
         for cache in plan.systems[system]["caches"][side]
@@ -65,9 +66,23 @@ def training_mics(wildcards):
     return experiment.enrolling(NAME[wildcards.train_mic], wildcards.band)
 
 
+def training_shards(wildcards):
+    if not (part := wildcards.get("speakers")):
+        return plan.shards
+    return sizes.enrolment_parts(wildcards.system, len(training_mics(wildcards)))[part]
+
+
 def model_of(system, train_mic, band, fold_dir="results"):
+    """Its one file; or, if it is large, any background and the parts with the speakers."""
     names = {"fold_dir": fold_dir, "system": system, "band": band, "train_mic": FOLDER[train_mic]}
-    return rules.enrol.output.model.format(**names)
+    if not (parts := sizes.enrolment_parts(system, len(experiment.enrolling(train_mic, band)))):
+        return [rules.enrol.output.model.format(**names)]
+    return background_of(names) + expand(rules.enrol_part.output.model, speakers=parts, **names)
+
+
+def background_of(names):
+    learns = plan.systems[names["system"]]["background"]
+    return [rules.background.output.model.format(**names)] if learns else []
 
 
 def segments_of(train_mic, mic, side, band):
@@ -80,7 +95,8 @@ def get_recordings(wildcards):
 
 
 def get_training_speech(wildcards):
-    return speech(wildcards.fold_dir, wildcards.band, training_mics(wildcards))
+    mics, shards = training_mics(wildcards), training_shards(wildcards)
+    return speech(wildcards.fold_dir, wildcards.band, mics, shards)
 
 
 def get_test_speech(wildcards):
@@ -98,7 +114,8 @@ def get_control_speech(wildcards):
 
 def get_training_answers(wildcards):
     clips = plan.systems[wildcards.system]["training"]
-    return answers(side="train", clips=clips, mics=training_mics(wildcards), **wildcards)
+    mics, shards = training_mics(wildcards), training_shards(wildcards)
+    return answers(side="train", clips=clips, mics=mics, shards=shards, **wildcards)
 
 
 def get_test_answers(wildcards):
@@ -160,6 +177,29 @@ def get_held_out_voting(wildcards):
     return of_conditions(
         rules.voting.output.voting, [*map(experiment.held_out, conditions)], [DEVELOPMENT]
     )
+
+
+def summarised(wildcards):
+    """The rule `tables` takes the conditions itself, unless they are divided into parts."""
+    if part := wildcards.get("part"):
+        return sizes.summary_parts[part]
+    return [] if sizes.summary_parts else experiment.conditions()
+
+
+def stored_for_summaries(wildcards):
+    """A group of recognisers is tried on the members of `any`."""
+    own, grouped = summarised(wildcards), plan.settings["recogniser_groups"]
+    members = [m for c in own if grouped and c.train_mic == ANY for m in experiment.members(c)]
+    return list(dict.fromkeys(own + members))
+
+
+def get_summarised_scores(wildcards):
+    return of_conditions(rules.score.output.scores, stored_for_summaries(wildcards), plan.folds)
+
+
+def get_trigrams(wildcards):
+    conditions = first_trigram_condition()
+    return [file for c in conditions for file in model_of(*c[:2], experiment.band(*c[1:]))]
 
 
 def get_segment_source(wildcards):

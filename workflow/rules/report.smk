@@ -16,6 +16,30 @@ rule accuracy:
         "../scripts/accuracy.py"
 
 
+rule summarise:
+    """What some conditions give to the tables, where they are too many or too large for one job."""
+    input:
+        scores=get_summarised_scores,
+        breakdown=plan.lists["breakdown"],
+    output:
+        summaries="results/summaries/{part}.json",
+    log:
+        "logs/idiophone/summarise/{part}.log",
+    wildcard_constraints:
+        part=one_of(sizes.summary_parts),
+    resources:
+        mem_mb=memory_mb(1000, scores=4.5),
+        runtime=runtime(0, per_million_scores=1),
+    params:
+        experiment=asdict(experiment),
+        conditions=summarised,
+        stored=stored_for_summaries,
+        recogniser_groups=plan.settings["recogniser_groups"],
+        code=plan.code["summarise"],
+    script:
+        "../scripts/summarise.py"
+
+
 rule tables:
     """All further tables, from stored scores."""
     input:
@@ -30,7 +54,8 @@ rule tables:
         pairs=expand(rules.read_list.output.pairs, list=plan.trial_lists),
         measures=get_list_measures,
         accuracy=expand(rules.accuracy.output.table, fold_dir=plan.folds),
-        scores=of_conditions(rules.score.output.scores, experiment.conditions(), plan.folds),
+        scores=get_summarised_scores,
+        summaries=expand(rules.summarise.output.summaries, part=sizes.summary_parts),
         curves=of_conditions(rules.score.output.scores, experiment.curve_conditions()),
         voting=of_conditions(rules.voting.output.voting, experiment.voting_conditions()),
         held_out_voting=get_held_out_voting,
@@ -41,7 +66,7 @@ rule tables:
             system=experiment.trait_systems(),
             mic=folders_of(experiment.train_mics),
         ),
-        trigrams=[model_of(*c[:2], experiment.band(*c[1:])) for c in first_trigram_condition()],
+        trigrams=get_trigrams,
         recognisers=[file for own in plan.recognisers.values() for file in own["files"]],
         words=rules.pronounce.output.words if plan.transcripts.get("source") == "text" else [],
         segments=get_voting_segments,
@@ -52,10 +77,12 @@ rule tables:
     log:
         "logs/idiophone/tables.log",
     resources:
-        mem_mb=memory_mb(1000, per_hour=5, scores=4),
-        runtime=runtime(2),
+        mem_mb=memory_mb(1000, scores=2, per_speaker=0.6),
+        runtime=runtime(0.1, per_million_scores=1),
     params:
         experiment=asdict(experiment),
+        conditions=summarised,
+        stored=stored_for_summaries,
         recogniser_groups=plan.settings["recogniser_groups"],
         recognisers=list(plan.recognisers.values()),
         trial_lists=list(plan.trial_lists),

@@ -13,7 +13,7 @@ rule enrol:
         system=one_of(plan.systems),
     priority: 3  # the longest jobs
     resources:
-        mem_mb=memory_mb(2000, per_hour=20),
+        mem_mb=memory_mb(2000, per_hour=3, per_speaker=0.5),
         runtime=runtime(10),
     params:
         system=get_system,
@@ -21,6 +21,41 @@ rule enrol:
         code=plan.code["enrol"],
     script:
         "../scripts/enrol.py"
+
+
+# A large enrolment is a background, and then a job for each part of the speakers.
+use rule enrol as background with:
+    output:
+        model="{fold_dir}/models/{system}/{band}/{train_mic}/background.npz",
+    log:
+        "logs/idiophone/{fold_dir}/background/{system}/{band}/{train_mic}.log",
+    priority: 4
+    resources:
+        mem_mb=memory_mb(2000, per_hour=1),
+        runtime=runtime(0.5),
+    params:
+        system=get_system,
+        digest=get_system_digest,
+        code=plan.code["enrol"],
+        step="background",
+
+
+use rule enrol as enrol_part with:
+    input:
+        unpack(get_training_speech),
+        answers=get_training_answers,
+        background=lambda w: background_of(dict(w.items())),
+        files=get_system_files,
+        checked=rules.check_corpus.output.checked,
+    output:
+        model="{fold_dir}/models/{system}/{band}/{train_mic}/{speakers}.npz",
+    log:
+        "logs/idiophone/{fold_dir}/enrol/{system}/{band}/{train_mic}/{speakers}.log",
+    params:
+        system=get_system,
+        digest=get_system_digest,
+        code=plan.code["enrol"],
+        step="speakers",
 
 
 rule score:
@@ -37,10 +72,10 @@ rule score:
     log:
         "logs/idiophone/{fold_dir}/score/{system}/{train_mic}/{test_mic}.log",
     wildcard_constraints:
-        system=one_of(plan.systems),
+        system=one_of(name for name in plan.systems if name not in DIVIDED),
     resources:
-        mem_mb=memory_mb(1200, per_hour=5, scores=4),
-        runtime=runtime(5),
+        mem_mb=memory_mb(800, per_hour=1, scores=16, per_speaker=0.5, longest_hour=400),
+        runtime=runtime(1, per_million_scores=10),
     params:
         system=get_system,
         seconds=lambda w: experiment.lengths(w.system),
@@ -48,6 +83,42 @@ rule score:
         code=plan.code["score"],
     script:
         "../scripts/score.py"
+
+
+# A large scoring is a job for each part of the trials.
+use rule score as score_part with:
+    output:
+        scores=temp("{fold_dir}/conditions/{system}/{train_mic}/{test_mic}/{trials}.npz"),
+    log:
+        "logs/idiophone/{fold_dir}/score/{system}/{train_mic}/{test_mic}/{trials}.log",
+    wildcard_constraints:
+        system=one_of(DIVIDED),
+
+
+rule join_scores:
+    """Put the parts of a condition's trials together."""
+    input:
+        parts=lambda w: expand(
+            rules.score_part.output.scores, trials=sizes.scoring_parts(w.system), **w
+        ),
+    output:
+        scores="{fold_dir}/conditions/{system}/{train_mic}/{test_mic}/scores.npz",
+        accuracy="{fold_dir}/conditions/{system}/{train_mic}/{test_mic}/accuracy.tsv",
+    log:
+        "logs/idiophone/{fold_dir}/join/{system}/{train_mic}/{test_mic}.log",
+    wildcard_constraints:
+        system=one_of(DIVIDED),
+    priority: 6  # it frees the parts' disk
+    resources:
+        mem_mb=memory_mb(400, scores=4),
+        runtime=runtime(0, per_million_scores=0.2),
+    params:
+        # The parts are gone by the next run, and Snakemake then does not look at their params.
+        seconds=lambda w: experiment.lengths(w.system),
+        labels=get_labels,
+        code=[plan.code["score"], plan.code["join_scores"]],
+    script:
+        "../scripts/join_scores.py"
 
 
 rule control:
@@ -60,7 +131,7 @@ rule control:
     log:
         "logs/idiophone/control/{band}/{train_mic}.log",
     resources:
-        mem_mb=memory_mb(1000, per_hour=5, scores=1),
+        mem_mb=memory_mb(600, per_hour=2 + len(experiment.mics), scores=2),
         runtime=runtime(1),
     params:
         conditions=lambda w: [*map(experiment.mic_labels, control_conditions(w))],

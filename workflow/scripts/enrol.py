@@ -1,13 +1,20 @@
+from idiophone.cache.conditions import load_enrolment, save_enrolment
 from idiophone.cache.job import job
 from idiophone.cache.speech import StoredSpeech
 from idiophone.support.plugins import from_recipe
-from idiophone.support.storage import save_arrays
 from idiophone.systems.enrolment import Enrolment
 
 with job(snakemake):
-    system = from_recipe(snakemake.params.system)
+    system, step = from_recipe(snakemake.params.system), snakemake.params.get("step")
     speech = StoredSpeech(**snakemake.input).training(
         system.train_seconds, system.enrols_whole_utterances
     )
-    enrolment = Enrolment.train(system, speech)
-    save_arrays(snakemake.output.model, enrolment.to_arrays(), {"speakers": [*enrolment.speakers]})
+    if step == "background":
+        enrolment = Enrolment.without_speakers(system, speech)
+    elif step == "speakers":
+        enrolment = load_enrolment(snakemake.input.background, snakemake.params.system)
+        enrolment.add(speech)
+        enrolment.background = {}  # it has its own file
+    else:
+        enrolment = Enrolment.train(system, speech)
+    save_enrolment(snakemake.output.model, enrolment)

@@ -13,4 +13,5 @@ with job(snakemake):
         sides = ("dev", "unused") if kind == "whole-other" else [kind.removeprefix("whole-")]
         groups = [[clip for _, clip in speech.wholes(*sides)]]
     extractors = [*map(from_recipe, snakemake.params.extractors)]
-    save_answers(snakemake.output.answers, extract_answers(extractors, groups))
+    answers = extract_answers(extractors, groups, snakemake.wildcards.get("part", "1of1"))
+    save_answers(snakemake.output.answers, answers)

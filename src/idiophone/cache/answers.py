@@ -9,7 +9,8 @@ import numpy as np
 from idiophone.extractors.base import Extractor
 from idiophone.speech import Clip
 from idiophone.support.progress import progress
-from idiophone.support.storage import Arrays, Ragged, load_arrays, save_arrays
+from idiophone.support.sampling import part_of
+from idiophone.support.storage import Arrays, Ragged, load_arrays, save_arrays, without_floats
 
 BLOCK_CLIPS = 256
 
@@ -20,11 +21,16 @@ def clip_id(clip: Clip) -> str:
 
 
 def extract_answers(
-    extractors: Sequence[Extractor], groups: Sequence[Sequence[Clip]]
+    extractors: Sequence[Extractor], groups: Sequence[Sequence[Clip]], part: str = "1of1"
 ) -> dict[str, dict[Clip, np.ndarray]]:
-    """For the clips that each extractor selects from each group, by the extractors' names."""
+    """For the clips that each extractor selects from each group, by the extractors' names.
+
+    Only those in one `part` of the work are extracted.
+    """
     clips = [clip for group in groups for clip in group]
     wanted = {e.name: {clip for group in groups for clip in e.select(group)} for e in extractors}
+    work = [clip.length * sum(clip in own for own in wanted.values()) for clip in clips]
+    clips = clips[part_of(work, part)]
     answers: dict[str, dict[Clip, np.ndarray]] = {name: {} for name in wanted}
     # Several extractors take a clip in turn, and share its features. One alone gets batches.
     step = BLOCK_CLIPS if len(extractors) == 1 else 1
@@ -53,7 +59,8 @@ def save_answers(
         joined = Ragged.join(list(own.values()))
         arrays[f"{name}/rows"], arrays[f"{name}/bounds"] = joined.values, joined.bounds
         arrays[f"{name}/clips"] = np.array([places[clip] for clip in own], np.int32)
-    save_arrays(file, arrays, header | {"clips": [*map(clip_id, places)], "names": list(answers)})
+    header |= {"clips": [*map(clip_id, places)], "names": list(answers)}
+    save_arrays(file, arrays, header, without_floats(arrays))
 
 
 class Answers:

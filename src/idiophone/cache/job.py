@@ -24,6 +24,7 @@ FAULTS = Path("logs/idiophone/faults.txt")  # for the main process to show; form
 def job(snakemake: Any) -> Iterator[Record]:
     """Everything that the job prints goes to its log."""
     atexit.register(gc.freeze)
+    bytes(30 << 20)  # once glibc has freed so large a block, it keeps arrays' memory for reuse
     terminal = os.dup(2)
     try:
         with Path(snakemake.log[0]).open("wb") as log:

@@ -17,7 +17,7 @@ from idiophone.protocol.trials import Trials, Utterance, training_clips
 from idiophone.protocol.verdict import Verdict
 from idiophone.signal.packing import unpack
 from idiophone.speech import Clip, Part, Recent, Take
-from idiophone.support.storage import Arrays, load_arrays, load_header, load_json
+from idiophone.support.storage import Arrays, load_arrays, load_header, load_json, many
 
 
 class Room:
@@ -51,13 +51,13 @@ class StoredSpeech:
         checked: str | None = None,
         **_: Any,
     ) -> None:
-        self.split, self.answers = load_split(_many(split)), Answers(_many(answers))
+        self.split, self.answers = load_split(many(split)), Answers(many(answers))
         if checked:
             Verdict(**load_json(checked)).apply(self.split.utterances)
-        self.rooms = {room.spec["name"]: room for room in map(Room, _many(rooms))}
+        self.rooms = {room.spec["name"]: room for room in map(Room, many(rooms))}
         self.takes: dict[str, dict[str, StoredTake]] = defaultdict(dict)  # by microphone and key
         utterances = {u.key: u for u in self.split.utterances}
-        for file in _many(frames):
+        for file in many(frames):
             header = load_header(file)
             self.band, mic = header["band"], header["mic"]
             self.takes[mic] |= {
@@ -127,11 +127,6 @@ class StoredTake(Take):
     def stored(self, extractor: Any, clip: Clip) -> np.ndarray | None:
         same_band = clip.band == self.speech.band
         return self.speech.answers.get(extractor.name, clip) if same_band else None
-
-
-def _many(files: str | Iterable[str]) -> list[str]:
-    """Snakemake gives a single file as a string."""
-    return [files] if isinstance(files, str) else list(files)
 
 
 @lru_cache(maxsize=16)

@@ -1,11 +1,14 @@
 """Every table of a run, from the files that the rule `tables` names."""
 
 from collections import defaultdict
+from itertools import chain
 from typing import Any
 
-from idiophone.cache.conditions import load_enrolment, loader
+from idiophone.cache.conditions import load_enrolment
+from idiophone.cache.summaries import load_summaries, make_summaries
 from idiophone.evaluation.recogniser_tables import error_rate_rows, marker_rows
 from idiophone.evaluation.run_tables import RunTables, focus_seconds, least_phonemes, seconds_needed
+from idiophone.evaluation.scores import Scores
 from idiophone.protocol.description import description_tables
 from idiophone.protocol.experiment import Experiment
 from idiophone.protocol.trial_lists import TrialList, list_notes
@@ -20,7 +23,7 @@ Tables = dict[str, list[Row]]
 def all_tables(experiment: Experiment, files: Any, params: Any) -> Tables:
     tables: Tables = defaultdict(list)
     for part in (
-        score_tables(experiment, files, params.recogniser_groups),
+        score_tables(experiment, files, params),
         corpus_tables(files),
         model_tables(files, params),
         file_tables(files, params.trial_lists),
@@ -30,12 +33,12 @@ def all_tables(experiment: Experiment, files: Any, params: Any) -> Tables:
     return tables
 
 
-def score_tables(experiment: Experiment, files: Any, recogniser_groups: dict[str, Any]) -> Tables:
-    main, *folds = loader(experiment, files.scores, files.curves)
+def score_tables(experiment: Experiment, files: Any, params: Any) -> Tables:
     accuracy, voting = read_rows(files.accuracy[:1]), read_rows(files.voting)
-    focus, breakdown = focus_seconds(row["seconds"] for row in accuracy), load_json(files.breakdown)
+    focus = focus_seconds(row["seconds"] for row in accuracy)
+    summaries = chain(load_summaries(files.summaries), make_summaries(files, params))
     held_out = read_rows(dict.fromkeys(files.held_out_voting))
-    return RunTables(experiment, main, folds, focus, breakdown, recogniser_groups).build() | {
+    return RunTables(experiment, focus).build(summaries, map(Scores.load, files.curves)) | {
         "accuracy": accuracy,
         "seconds_needed": [*seconds_needed(accuracy)],
         "control": read_rows(files.control),
@@ -63,7 +66,9 @@ def corpus_tables(files: Any) -> Tables:
 
 def model_tables(files: Any, params: Any) -> Tables:
     recognisers = [from_recipe(own["recipe"]).recogniser for own in params.recognisers]
-    enrolments: Any = [load_enrolment(model, params.trigram_system) for model in files.trigrams]
+    enrolments: Any = (
+        [load_enrolment(files.trigrams, params.trigram_system)] if files.trigrams else []
+    )
     return {
         "recogniser_error_rates": error_rate_rows(recognisers),
         "encoders": [from_recipe(recipe).describe() for recipe in params.encoders],

@@ -65,7 +65,7 @@ def summarise(truth: np.ndarray, right: np.ndarray, classes: np.ndarray | None =
 
 def accuracy_rows(scores: Scores, values: np.ndarray | None = None) -> list[Row]:
     """One row per length, for the total or for other `values` of its shape."""
-    right = decide(scores.total if values is None else values) == scores.truth
+    right = (scores.decisions if values is None else decide(values)) == scores.truth
     return [
         {"seconds": seconds, "speakers_enrolled": len(scores.speakers)}
         | summarise(scores.truth[trials], right[trials])

@@ -8,7 +8,7 @@ import numpy as np
 
 from idiophone.evaluation.accuracy import speaker_means, summarise
 from idiophone.evaluation.comparison import Gap, independent, paired, verdicts
-from idiophone.evaluation.scores import Scores, decide
+from idiophone.evaluation.scores import Scores
 from idiophone.protocol.breakdown import Values, value_order
 from idiophone.support.tables import Row
 
@@ -18,7 +18,7 @@ REST = "(the rest)"
 
 def breakdown_rows(scores: Scores, values: Values) -> list[Row]:
     """A row for each column, length and value. The values' trials add up to the length's."""
-    right = decide(scores.total) == scores.truth
+    right = scores.decisions == scores.truth
     return [
         {"column": column, "value": value, "seconds": seconds}
         | {"speakers_enrolled": len(scores.speakers)}
@@ -33,7 +33,7 @@ def contrast_rows(scores: Scores, values: Values, seconds: float) -> list[Row]:
 
     Where that is too many, each of the values with the most trials stands against the rest.
     """
-    right, rows = decide(scores.total) == scores.truth, []
+    right, rows = scores.decisions == scores.truth, []
     for column, length, parts in _parts(scores, values):
         if length != seconds:
             continue

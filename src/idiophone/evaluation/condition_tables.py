@@ -7,20 +7,22 @@ import numpy as np
 
 from idiophone.evaluation import verification
 from idiophone.evaluation.accuracy import accuracy_rows, speaker_means
-from idiophone.evaluation.scores import Scores, decide
+from idiophone.evaluation.scores import Scores
 from idiophone.support.tables import Row
 
 MOST_RANKS = 30
 
 
 def by_recogniser(scores: Scores) -> Iterator[Row]:
-    for name, values in [*zip(scores.stream_names, scores.streams, strict=True), ("all", None)]:
-        yield from ({"recogniser": name} | row for row in accuracy_rows(scores, values))
+    for index, name in enumerate(scores.stream_names):
+        rows = accuracy_rows(scores, scores.streams[index])
+        yield from ({"recogniser": name} | row for row in rows)
+    yield from ({"recogniser": "all"} | row for row in accuracy_rows(scores))
 
 
 def speaker_accuracies(scores: Scores) -> Iterator[tuple[float, list[str], np.ndarray, int]]:
     """For each length: the tested speakers, their accuracies, and the number of trials."""
-    right = decide(scores.total) == scores.truth
+    right = scores.decisions == scores.truth
     for seconds, trials in scores.lengths():
         truth = scores.truth[trials]
         names = scores.speakers[np.unique(truth)].tolist()
@@ -30,7 +32,7 @@ def speaker_accuracies(scores: Scores) -> Iterator[tuple[float, list[str], np.nd
 def decisions(scores: Scores, seconds: float) -> Counter[tuple[str, str]]:
     """How often each speaker is taken for each; a tie is taken for no one."""
     trials = np.flatnonzero(scores.trials["seconds"] == seconds)
-    named = np.append(scores.speakers, "")[decide(scores.total[trials])]
+    named = np.append(scores.speakers, "")[scores.decisions[trials]]
     return Counter(zip(scores.trials["speaker"][trials].tolist(), named.tolist(), strict=True))
 
 

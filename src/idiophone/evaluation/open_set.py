@@ -17,7 +17,7 @@ RESAMPLES = 200
 
 def acceptance(total: np.ndarray, comparable: bool) -> np.ndarray:
     """Each trial's best score or, where trials do not compare, its lead over the next three's mean."""
-    ranked = np.sort(total, 1).astype(np.float64)
+    ranked = np.sort(total, 1)[:, -4:].astype(np.float64)
     return ranked[:, -1] if comparable else ranked[:, -1] - ranked[:, -4:-1].mean(1)
 
 
@@ -29,7 +29,7 @@ def open_set_rows(enrolled: Scores, strangers: Scores) -> Iterator[Row]:
     if not np.array_equal(enrolled.speakers, strangers.speakers):
         raise ValueError("The strangers were scored against other speakers.")
     comparable = enrolled.labels.get("comparable") == "yes"
-    if len(enrolled.speakers) < 2 and not comparable:
+    if not len(strangers.trials) or (len(enrolled.speakers) < 2 and not comparable):
         return
     for seconds, trials in enrolled.lengths():
         theirs = strangers.trials["seconds"] == seconds

@@ -20,9 +20,10 @@ def marker_rows(speakers: Mapping[str, Arrays], recognisers: Sequence[Recogniser
         shape, names = table_shape(len(recogniser.phones)), (*recogniser.phones, "<s>")
         counted = np.concatenate([model[recogniser.name] for model in speakers.values()])
         everyone = np.bincount(counted[:, 0], counted[:, 1])
+        in_all = everyone.sum()
         for speaker, model in speakers.items():
             cells, counts = model[recogniser.name].T
-            share = counts.sum() / max(counted[:, 1].sum() - counts.sum(), 1)
+            share = counts.sum() / max(in_all - counts.sum(), 1)
             expected = (everyone[cells] - counts + 0.5) * share
             surprise = (counts * np.log(counts / expected) - counts + expected) * (
                 counts > expected

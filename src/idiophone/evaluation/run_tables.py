@@ -1,31 +1,24 @@
 """The tables of a whole run. All are arithmetic on stored scores."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from idiophone.evaluation import condition_tables as per_condition
-from idiophone.evaluation.accuracy import LABELS, accuracy_rows, summarise
-from idiophone.evaluation.breakdown import breakdown_rows, contrast_rows
+from idiophone.evaluation.accuracy import accuracy_rows
 from idiophone.evaluation.comparison import compare
-from idiophone.evaluation.open_set import open_set_rows
-from idiophone.evaluation.phonemes import phoneme_rows, phonemes_left_out
-from idiophone.evaluation.scores import Scores, decide
-from idiophone.evaluation.subsets import subset_decisions, subset_rows
+from idiophone.evaluation.scores import Scores
 from idiophone.evaluation.voting import LEVELS, SEQUENCE, stays_from
-from idiophone.protocol.breakdown import Values
-from idiophone.protocol.experiment import ANY, Condition, Experiment
+from idiophone.protocol.experiment import Condition, Experiment
 from idiophone.protocol.trials import UTTERANCE
-from idiophone.support.progress import progress
 from idiophone.support.tables import Row
 
 NEEDED_LEVELS = (0.9, 0.95)
 EVERY = "(all)"  # stands for the mean over microphones or lengths
-Load = Callable[[Condition], Scores]
+AT_ONE_LENGTH = ("cmc", "det")
 
 
 def focus_seconds(lengths: Iterable[float], near: float = 3) -> float:
@@ -33,122 +26,53 @@ def focus_seconds(lengths: Iterable[float], near: float = 3) -> float:
     return min(sorted(set(lengths)), key=lambda seconds: abs(np.log(seconds / near)), default=near)
 
 
+class Summary(NamedTuple):
+    """What one condition gives to the tables."""
+
+    focus: float  # see `focus_seconds`
+    rows: dict[str, list[Row]]  # by table
+    speaker_accuracies: list[tuple[float, list[str], np.ndarray, int]]
+    decisions: list[tuple[str, str, int]]  # at the `focus`: who was taken for whom, how often
+    rare_phonemes: Sequence[str]
+
+
 @dataclass
 class RunTables:
     experiment: Experiment
-    load: Load
-    folds: Sequence[Load]
     focus: float  # see `focus_seconds`
-    breakdown: Values
-    recogniser_groups: Mapping[str, Any]
     rows: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))
 
-    def build(self) -> dict[str, list[Row]]:
-        plain = set(self.experiment.plain_conditions())
+    def build(self, summaries: Iterable[Summary], curves: Iterable[Scores]) -> dict[str, list[Row]]:
+        """Both come in the order of the experiment's conditions."""
         decisions: dict[str, Counter] = defaultdict(Counter)
         cells: dict[tuple, dict[str, tuple]] = defaultdict(dict)
-        for condition in progress(self.experiment.conditions(), "tables"):
-            scores = (everyone := self.load(condition)).of_enrolled()
-            for seconds, *own in per_condition.speaker_accuracies(scores):
-                cells[(*condition[1:], seconds)][condition.system] = tuple(own)
-            if self.experiment.systems[condition.system].recognisers == scores.stream_names:
-                self._add("recognisers", condition, per_condition.by_recogniser(scores))
-                self._add_subsets(condition, scores)
-            if condition in plain:
-                self._add_phonemes(condition, scores)
-                self._add(
-                    "contrasts",
-                    condition,
-                    contrast_rows(scores, self.breakdown, self._focus_of(scores)),
-                )
-                decisions[condition.system] += per_condition.decisions(scores, self.focus)
-                for table, row in per_condition.verification_rows(scores, self.focus):
-                    self._add(table, condition, [row])
-            labels = {name: scores.labels[name] for name in LABELS}
-            self._add(
-                "breakdown",
-                condition,
-                [row | labels for row in breakdown_rows(scores, self.breakdown)],
-            )
-            self._add("open_set", condition, open_set_rows(scores, everyone.of_strangers()))
-            self._add("cross_validation", condition, self._cross_validated(condition))
-        for condition in self.experiment.curve_conditions():
+        for condition, summary in zip(self.experiment.conditions(), summaries, strict=True):
+            for seconds, names, accuracies, trials in summary.speaker_accuracies:
+                own = names, np.array(accuracies), trials
+                cells[(*condition[1:], seconds)][condition.system] = own
+            for table, rows in summary.rows.items():
+                if summary.focus == self.focus or table not in AT_ONE_LENGTH:
+                    self._add(table, condition, rows)
+            if summary.focus == self.focus:
+                decisions[condition.system].update({(a, b): n for a, b, n in summary.decisions})
+            self._note_rare(condition.system, summary.rare_phonemes)
+        for condition, scores in zip(self.experiment.curve_conditions(), curves, strict=True):
             system = self.experiment.systems[condition.system]
             cap = {"train_seconds": system.settings["train_seconds"]}
-            rows = (cap | row for row in accuracy_rows(self.load(condition).of_enrolled()))
+            rows = [cap | row for row in accuracy_rows(scores.of_enrolled())]
             self._add("training_curve", condition._replace(system=str(system.curve_of)), rows)
         if cells:
             self._add_comparisons(cells)
         self._add_confusions(decisions)
         return self.rows
 
-    def _focus_of(self, scores: Scores) -> float:
-        lengths = [seconds for seconds, _ in scores.lengths()]
-        return self.focus if self.focus in lengths else focus_seconds(lengths)
-
     def _add(self, table: str, condition: Condition, rows: Iterable[Row]) -> None:
         self.rows[table] += [condition._asdict() | row for row in rows]
 
-    def _add_phonemes(self, condition: Condition, scores: Scores) -> None:
-        self._add("phonemes", condition, rows := phoneme_rows(scores))
-        if rare := ", ".join(phonemes_left_out(scores, rows)):
-            note = {
-                "note": f"Too rare for a row in {condition.system}'s table of phonemes: {rare}."
-            }
+    def _note_rare(self, system: str, phonemes: Sequence[str]) -> None:
+        if rare := ", ".join(phonemes):
+            note = {"note": f"Too rare for a row in {system}'s table of phonemes: {rare}."}
             self.rows["notes"] += [note] * (note not in self.rows["notes"])
-
-    def _add_subsets(self, condition: Condition, scores: Scores) -> None:
-        """Subsets where training and test microphone match; named groups also for `any`."""
-        experiment, names = self.experiment, scores.stream_names
-        matched = condition[1:] in experiment.matched_pairs()
-        groups = {
-            name: group
-            for name, group in self.recogniser_groups.items()
-            if condition.system
-            == self._first_with(group["of"], experiment.systems[condition.system].type)
-        }
-        if not matched and not (groups and condition.train_mic == ANY):
-            return
-        members = [self.load(member).of_enrolled() for member in experiment.members(condition)] or [
-            scores
-        ]
-        for seconds, trials in scores.lengths():
-            models, truth = [own.streams[:, trials] for own in members], scores.truth[trials]
-            if matched and len(names) > 1:
-                rows = subset_rows(
-                    models, truth, names, range(len(names)), range(1, len(names) + 1)
-                )
-                self._add("subsets", condition, ({"seconds": seconds} | row for row in rows))
-            for name, group in groups.items():
-                own = [names.index(recogniser) for recogniser in group["of"]]
-                (row,) = subset_rows(models, truth, names, own, [group["choose"] or len(own)])
-                del row["share_at_best"]
-                if row["subsets"] == 1:
-                    whole = summarise(truth, subset_decisions(models, [own])[0] == truth)
-                    row |= {"ci_low": whole["ci_low"], "ci_high": whole["ci_high"]}
-                self._add(
-                    "recogniser_groups", condition, [{"group": name, "seconds": seconds} | row]
-                )
-
-    def _first_with(self, recognisers: list[str], kind: str) -> str | None:
-        able = (
-            n
-            for n, s in self.experiment.systems.items()
-            if s.type == kind and {*recognisers} <= {*s.recognisers}
-        )
-        return next(able, None)
-
-    def _cross_validated(self, condition: Condition) -> Iterator[Row]:
-        """Each speaker's trials from all folds together."""
-        parts = []
-        for fold, load in enumerate(self.folds):
-            scores = load(condition).of_enrolled()
-            right = decide(scores.total) == scores.truth
-            parts.append(pd.DataFrame(scores.trials.columns | {"right": right, "fold": fold}))
-        if parts:
-            for seconds, own in reversed(list(pd.concat(parts).groupby("seconds"))):
-                row = summarise(pd.factorize(own["speaker"], sort=True)[0], own["right"].to_numpy())
-                yield {"seconds": seconds, "folds": own["fold"].nunique()} | row
 
     def _add_comparisons(self, cells: dict[tuple, dict[str, tuple]]) -> None:
         """Within each condition and length, and over the plain ones that all systems have."""

@@ -7,7 +7,7 @@ therefore reruns just the jobs whose list it changes.
 import json
 import os
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -15,7 +15,7 @@ from typing import Any
 from idiophone.corpus.reader import Corpus
 from idiophone.corpus.recording import Recording
 from idiophone.protocol.breakdown import Values, group_of
-from idiophone.protocol.roles import Roles
+from idiophone.protocol.roles import OPEN, TEST, Roles
 from idiophone.support.hashing import digest
 from idiophone.support.storage import replacing
 
@@ -33,6 +33,25 @@ def seconds_per_mic(recordings: Sequence[Recording]) -> float:
         rate = _BYTES_PER_SECOND.get(r.path[r.path.rfind(".") :].lower(), 32_000)
         seconds[r.mic] += r.end - r.start if r.end else r.size / rate
     return max(seconds.values())
+
+
+def sizes_of(recordings: Sequence[Recording], roles: Roles) -> dict[str, int]:
+    """Where the split is still open, it is taken to hold out one session, or else a quarter."""
+    sessions = Counter(speaker for speaker, _ in {(r.speaker, r.session) for r in recordings})
+    parts = {speaker: count if count > 1 else 4 for speaker, count in sessions.items()}
+    speakers = {r.key: r.speaker for r in recordings}
+    tested = sum(
+        1 / parts[speaker] if roles.by_key[key] == OPEN else roles.by_key[key] == TEST
+        for key, speaker in speakers.items()
+    )
+    largest = max(recordings, key=lambda r: r.end - r.start if r.end else r.size / 32_000)
+    return {
+        "speakers": len(sessions),
+        "seconds": round(seconds_per_mic(recordings)),
+        "longest_seconds": round(seconds_per_mic([largest])),
+        "utterances": len(speakers),
+        "tested_utterances": round(tested),
+    }
 
 
 def into_shards(recordings: Sequence[Recording], count: int | None) -> dict[str, list[Recording]]:

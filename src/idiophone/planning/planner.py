@@ -10,7 +10,7 @@ from idiophone.corpus.reader import RESERVED_MICS, Corpus, read_corpus
 from idiophone.planning.bundle import BUNDLE, demo_settings
 from idiophone.planning.code import code_digest
 from idiophone.planning.derived import development_rules, settle_files_and_fusions
-from idiophone.planning.lists import Lists, into_shards, seconds_per_mic
+from idiophone.planning.lists import Lists, into_shards, sizes_of
 from idiophone.planning.mics import default_mic, known_mics, plan_mics
 from idiophone.planning.plan import DEVELOPMENT, Plan
 from idiophone.planning.questions import (
@@ -125,10 +125,7 @@ def make_plan(
         transcripts=transcripts,
         trial_lists=trial_lists,
         code=code | {"rules": digest([*map(file_digest, sorted(workflow.glob("rules/*.smk")))])},
-        sizes={
-            "speakers": len({r.speaker for r in corpus.recordings}),
-            "seconds": round(seconds_per_mic(corpus.recordings)),
-        },
+        sizes=sizes_of(corpus.recordings, main),
     )
     return Planned(plan, corpus, main, lists)
 

@@ -48,6 +48,7 @@ class PlannedSystems:
         self.systems[name] = _planned(recipe_of(system), extractors, system) | {
             "caches": caches,
             "training": "whole-train" if system.enrols_whole_utterances else "train",
+            **_divisions(system),
         }
         for encoder in (e for e in extractors if isinstance(e, Encoder)):
             self.encoders[encoder.name] = {"recipe": recipe_of(encoder), "path": encoder.path}
@@ -72,6 +73,16 @@ class PlannedSystems:
             planned = _planned([*map(recipe_of, members)], members)
             self.caches[name] = planned | {"kind": extractor.kind}
         return name
+
+
+def _divisions(system: System) -> dict[str, bool]:
+    """Whether several jobs may share its enrolment and its scoring, and give what one would."""
+    own = type(system)
+    return {
+        "background": system.needs_background,
+        "enrols_apart": own.train is System.train or own.background is not System.background,
+        "scores_apart": own.details is System.details,
+    }
 
 
 def _planned(recipe: Any, extractors: Sequence[Extractor], *users: object) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Trials:
         """In seconds, of whole utterances too."""
         return self["frames"] / FRAME_RATE
 
-    def where(self, kept: np.ndarray) -> "Trials":
+    def where(self, kept: np.ndarray | slice) -> "Trials":
         return Trials({name: own[kept] for name, own in self.columns.items()}, self.utterances)
 
     def of(self, speakers: Iterable[str]) -> "Trials":

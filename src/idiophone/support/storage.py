@@ -2,42 +2,110 @@
 
 import json
 import os
+import weakref
 import zipfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
 from idiophone.support.errors import InputError
 
 Arrays = dict[str, np.ndarray]
+CHUNK_BYTES = 1 << 20
+
+
+@dataclass(frozen=True)
+class Layers:
+    """An array that is too large to hold. Each item of its first axis is made when it is asked for."""
+
+    count: int
+    make: Callable[[int], np.ndarray]
+
+    def __len__(self) -> int:
+        return self.count
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        return self.make(range(self.count)[index])
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        return map(self.make, range(self.count))
+
+
+Member = np.ndarray | Layers | bytes
 
 
 def save_arrays(
     path: str | Path,
-    arrays: Arrays | Iterable[tuple[str, np.ndarray | bytes]],
+    arrays: Mapping[str, Member] | Iterable[tuple[str, Member]],
     header: dict[str, Any] | None = None,
+    deflated: Collection[str] = (),
 ) -> None:
     """Write arrays one at a time. The same arrays always give the same bytes."""
-    with zipfile.ZipFile(path, "w") as archive:
+    with zipfile.ZipFile(path, "w", compresslevel=2) as archive:
         if header is not None:
             archive.writestr(zipfile.ZipInfo("header.json"), json.dumps(header))
-        for name, array in arrays.items() if isinstance(arrays, dict) else arrays:
+        for name, array in arrays.items() if isinstance(arrays, Mapping) else arrays:
             if isinstance(array, bytes):
                 archive.writestr(zipfile.ZipInfo(name), array)
                 continue
-            with archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
+            archive.compression = zipfile.ZIP_DEFLATED if name in deflated else zipfile.ZIP_STORED
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                if isinstance(array, Layers):
+                    _write_layers(member, array)
+                else:
+                    np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
 
 
-def load_arrays(path: str | Path) -> tuple[Arrays, dict[str, Any]]:
+def _write_layers(member: IO[bytes], layers: Layers) -> None:
+    for index in range(len(layers)):
+        layer = np.ascontiguousarray(layers[index])
+        if not index:
+            facts = np.lib.format.header_data_from_array_1_0(layer)
+            shape = (len(layers), *layer.shape)
+            np.lib.format.write_array_header_1_0(member, facts | {"shape": shape})
+        member.writelines(_chunks(layer))
+        del layer
+
+
+def _chunks(array: np.ndarray) -> Iterator[memoryview]:
+    flat = array.reshape(-1).view(np.uint8).data
+    return (flat[first : first + CHUNK_BYTES] for first in range(0, len(flat), CHUNK_BYTES))
+
+
+def without_floats(arrays: Mapping[str, Any]) -> set[str]:
+    """The names of those that are worth deflating."""
+    return {name for name, own in arrays.items() if np.asarray(own).dtype.kind != "f"}
+
+
+def load_arrays(path: str | Path, but: Collection[str] = ()) -> tuple[Arrays, dict[str, Any]]:
     """Read what `save_arrays` wrote: the arrays and the header."""
     with np.load(path, allow_pickle=False) as archive:
-        arrays = dict(archive)
+        arrays = {name: archive[name] for name in archive if name not in but}
     return arrays, json.loads(arrays.pop("header.json", "{}"))
+
+
+def open_layers(path: str | Path, name: str) -> Layers:
+    """One array of `save_arrays`. It is quickest to read in order."""
+    with zipfile.ZipFile(path) as archive:
+        member = archive.open(f"{name}.npy")  # keeps the file open by itself
+    np.lib.format.read_magic(member)
+    (count, *shape), _, dtype = np.lib.format.read_array_header_1_0(member)
+    start = member.tell()
+
+    def read(index: int) -> np.ndarray:
+        layer = np.empty(shape, dtype)
+        member.seek(start + index * layer.nbytes)
+        for chunk in _chunks(layer):
+            chunk[:] = member.read(len(chunk))
+        return layer
+
+    layers = Layers(count, read)
+    weakref.finalize(layers, member.close)
+    return layers
 
 
 def load_header(path: str | Path) -> dict[str, Any]:
@@ -91,6 +159,11 @@ def open_versioned(
         raise InputError(
             f"{path} is damaged or is not an idiophone {kind}. Copy or build it again."
         ) from None
+
+
+def many(files: str | Iterable[str]) -> list[str]:
+    """Snakemake gives a single file as a string."""
+    return [files] if isinstance(files, str) else list(files)
 
 
 def nest(prefix: str, arrays: Arrays) -> Arrays:

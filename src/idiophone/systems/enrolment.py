@@ -25,6 +25,12 @@ class Enrolment:
         background, models = system.train(speakers)
         return cls(system, background, dict(zip(speakers, models, strict=True)))
 
+    @classmethod
+    def without_speakers(cls, system: System, speech: Mapping[str, Sequence[Clip]]) -> "Enrolment":
+        """The background that `train` would learn. `add` then gives the same speakers' models."""
+        _require_speech(speech)
+        return cls(system, system.background(dict(sorted(speech.items()))), {})
+
     def add(self, speakers: Mapping[str, Sequence[Clip]]) -> None:
         """Enrol more speakers on the same background."""
         _require_speech(speakers)
