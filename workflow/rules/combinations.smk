@@ -47,7 +47,7 @@ rule fuse:
         test_mic=ANY_TEST_MIC,
     resources:
         mem_mb=memory_mb(500, scores=8),
-        runtime=runtime(0),
+        runtime=runtime(0, per_million_scores=0.2),
     params:
         weights=lambda w: experiment.systems[w.system].settings["weights"],
         seconds=lambda w: experiment.lengths(w.system),
@@ -71,7 +71,7 @@ rule sweep:
         system=one_of(SWEPT),
     resources:
         mem_mb=memory_mb(500, scores=4),
-        runtime=runtime(0.1),
+        runtime=runtime(0.1, per_million_scores=0.2),
     params:
         points=lambda w: experiment.systems[w.system].points,
         code=plan.code["sweep"],
@@ -94,8 +94,8 @@ rule chosen:
         train_mic=ANY_TRAIN_MIC,
         test_mic=ANY_TEST_MIC,
     resources:
-        mem_mb=memory_mb(500, scores=2),
-        runtime=runtime(0),
+        mem_mb=memory_mb(500, scores=3),
+        runtime=runtime(0, per_million_scores=0.2),
     params:
         labels=get_labels,
         code=plan.code["chosen"],

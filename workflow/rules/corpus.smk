@@ -14,7 +14,7 @@ rule survey:
         mic=one_of(folders_of(experiment.recorded)),
     priority: 10
     resources:
-        mem_mb=memory_mb(1000),
+        mem_mb=memory_mb(800, per_hour=5, longest_hour=700),
         runtime=runtime(5),
     params:
         code=plan.code["survey"],

@@ -11,8 +11,8 @@ rule export_scores:
         train_mic=ANY_TRAIN_MIC,
         test_mic=ANY_TEST_MIC,
     resources:
-        mem_mb=memory_mb(1000, per_hour=20),
-        runtime=runtime(0.5),
+        mem_mb=memory_mb(600, scores=2),
+        runtime=runtime(0, per_million_scores=0.5),
     params:
         code=plan.code["export_scores"],
     script:
@@ -30,7 +30,7 @@ rule export_phones:
     log:
         "logs/idiophone/export/phones/{recogniser}/{mic}.log",
     resources:
-        mem_mb=memory_mb(1000),
+        mem_mb=memory_mb(1000, per_hour=20),
         runtime=runtime(10),
     params:
         recogniser=lambda w: plan.recognisers[w.recogniser]["recipe"],
@@ -52,7 +52,7 @@ rule export_plms:
     log:
         "logs/idiophone/export/plms/{system}/{train_mic}.log",
     resources:
-        mem_mb=memory_mb(1000),
+        mem_mb=memory_mb(1000, per_speaker=0.5),
         runtime=runtime(1),
     params:
         system=get_system,
@@ -71,7 +71,7 @@ rule export_textgrids:
     log:
         "logs/idiophone/export/textgrids/{mic}.log",
     resources:
-        mem_mb=memory_mb(1000),
+        mem_mb=memory_mb(1000, per_hour=20),
         runtime=runtime(1),
     params:
         code=plan.code["export_textgrids"],

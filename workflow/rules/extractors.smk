@@ -10,7 +10,7 @@ rule decode:
     wildcard_constraints:
         cache=caches_of("phones"),
     resources:
-        mem_mb=memory_mb(2000),
+        mem_mb=memory_mb(1500, per_hour=50, longest_hour=700),
         runtime=runtime(120),
     params:
         extractors=lambda w: plan.caches[w.cache]["recipe"],
@@ -30,7 +30,7 @@ use rule decode as embed with:
         cache=caches_of("embeddings"),
         part=one_of(sizes.embedding_parts),
     resources:
-        mem_mb=memory_mb(2000),
+        mem_mb=memory_mb(1500, per_hour=50, longest_hour=700),
         runtime=runtime(120),
         gpu=lambda w: int(bool(MODELS & {*plan.caches[w.cache]["files"]}) and has_gpu()),
 
@@ -50,7 +50,7 @@ rule import_file:
         cache=caches_of("imported"),
     priority: 5
     resources:
-        mem_mb=memory_mb(2000),
+        mem_mb=memory_mb(1500, scores=4),
         runtime=runtime(0.1),
     params:
         extractor=lambda w: plan.caches[w.cache]["recipe"][0],

@@ -32,7 +32,7 @@ rule features:
         "logs/idiophone/features/{band}/{mic}/{shard}.log",
     priority: 5
     resources:
-        mem_mb=memory_mb(1500),
+        mem_mb=memory_mb(800, longest_hour=700),
         runtime=runtime(10),
     params:
         mic=lambda w: NAME[w.mic],

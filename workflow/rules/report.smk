@@ -77,7 +77,7 @@ rule tables:
     log:
         "logs/idiophone/tables.log",
     resources:
-        mem_mb=memory_mb(1000, scores=2, per_speaker=0.6),
+        mem_mb=memory_mb(1000, scores=2 if sizes.summary_parts else 14, per_speaker=0.6),
         runtime=runtime(0.1, per_million_scores=1),
     params:
         experiment=asdict(experiment),

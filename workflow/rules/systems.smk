@@ -1,3 +1,7 @@
+# For each hour of the corpus. The slowest system, plm-score, searches every trial for every speaker.
+SCORING_MINUTES = sizes.tested_share * len(experiment.seconds) * (2 + plan.sizes["speakers"] / 50)
+
+
 rule enrol:
     """Enrol all speakers for one system and training microphone."""
     input:
@@ -75,7 +79,7 @@ rule score:
         system=one_of(name for name in plan.systems if name not in DIVIDED),
     resources:
         mem_mb=memory_mb(800, per_hour=1, scores=16, per_speaker=0.5, longest_hour=400),
-        runtime=runtime(1, per_million_scores=10),
+        runtime=runtime(SCORING_MINUTES, per_million_scores=0.5),
     params:
         system=get_system,
         seconds=lambda w: experiment.lengths(w.system),
@@ -150,7 +154,7 @@ rule voting:
     log:
         "logs/idiophone/{fold_dir}/voting/{system}/{train_mic}/{test_mic}.log",
     resources:
-        mem_mb=memory_mb(700, per_hour=20),
+        mem_mb=memory_mb(700, per_hour=20, scores=16),
         runtime=runtime(0.2),
     params:
         code=plan.code["voting"],
