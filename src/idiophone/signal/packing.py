@@ -1,4 +1,4 @@
-"""Frames in a quarter of the bytes: rounded to fixed steps, and then packed without loss.
+"""Frames in under a third of the bytes: rounded to fixed steps, and then packed without loss.
 
 Every take's frames are rounded, in memory as in the cache, so both give the same scores.
 """
@@ -9,13 +9,14 @@ import numpy as np
 
 from idiophone.signal.layout import FINE, LPCC, MFCC, POWER, WIDTH, ZERO_CROSSINGS
 
-# Powers of two, so that rounding again changes nothing. Each is far below its columns' spread in
-# speech, and the front end's floors keep all values within 16 bits of such steps.
+# Powers of two, so that rounding again changes nothing. What recognisers hear has the finest steps,
+# because the least change can give another phone.
 STEPS = np.ones(WIDTH, np.float32)
-STEPS[MFCC], STEPS[ZERO_CROSSINGS], STEPS[LPCC], STEPS[FINE] = 2**-5, 2**-10, 2**-8, 2**-4
+STEPS[MFCC], STEPS[ZERO_CROSSINGS], STEPS[LPCC], STEPS[FINE] = 2**-13, 2**-16, 2**-8, 2**-4
 # c0 and the power move with the gain. They stay exact, so that no rounding depends on it.
 LEVELS = [0, POWER]
-SMALL = np.int16(128)  # once this is added, a small change of either sign has a high byte of 0
+WIDE = LPCC.start  # the columns before this one need 32 bits, and the others 16
+MIDDLE = 0x8080  # once this is added, a small change of either sign touches only the low bytes
 
 
 def rounded(frames: np.ndarray) -> np.ndarray:
@@ -26,22 +27,24 @@ def rounded(frames: np.ndarray) -> np.ndarray:
 
 
 def pack(frames: np.ndarray) -> bytes:
-    """Each column's changes from frame to frame, in steps: all low bytes, then all high ones."""
-    codes = np.empty((WIDTH + len(LEVELS), len(frames)), "<i2")
-    codes[:WIDTH] = np.rint(frames / STEPS).T
-    bits = frames.T[LEVELS].view(np.uint32)
-    codes[LEVELS], codes[WIDTH:] = bits >> 16, bits & 0xFFFF
+    """Each column's changes from frame to frame, in steps, with bytes of like weight together."""
+    codes = np.rint(frames / STEPS).T.astype("<i4", order="C").view("<u4")
+    codes[LEVELS] = frames.T[LEVELS].view(np.uint32)
     codes[:, 1:] = np.diff(codes)
-    planes = (codes + SMALL).view(np.uint8).reshape(-1, 2).T
+    planes = (codes + MIDDLE).view(np.uint8).reshape(WIDTH, -1, 4).transpose(2, 0, 1)
     packer = zlib.compressobj(strategy=zlib.Z_RLE, memLevel=6)
-    return packer.compress(planes.tobytes()) + packer.flush()
+    return packer.compress(planes[:2].tobytes() + planes[2:, :WIDE].tobytes()) + packer.flush()
 
 
 def unpack(packed: bytes) -> np.ndarray:
     """The `rounded` frames."""
-    low, high = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(2, WIDTH + len(LEVELS), -1)
-    codes = ((high.astype(np.int16) << 8 | low) - SMALL).cumsum(1, dtype=np.int16)
-    frames = np.multiply(codes[:WIDTH].T, STEPS, order="C")
-    bits = codes[LEVELS].astype(np.uint32) << 16 | codes[WIDTH:].view(np.uint16)
-    frames[:, LEVELS] = bits.view(np.float32).T
+    planes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape(2 * (WIDTH + WIDE), -1)
+    first, second, third, fourth = np.split(planes, [WIDTH, 2 * WIDTH, 2 * WIDTH + WIDE])
+    low, high = second.astype(np.uint16) << 8 | first, fourth.astype(np.uint32) << 8 | third
+    wide = ((high << 16 | low[:WIDE]) - MIDDLE).cumsum(1, dtype=np.uint32)
+    frames = np.empty((planes.shape[1], WIDTH), np.float32)
+    frames[:, :WIDE] = wide.view(np.int32).T
+    frames[:, WIDE:] = (low[WIDE:] - MIDDLE).cumsum(1, dtype=np.uint16).view(np.int16).T
+    frames *= STEPS
+    frames[:, LEVELS] = wide[LEVELS].view(np.float32).T
     return frames
