@@ -9,10 +9,10 @@ import numpy as np
 
 from idiophone.signal.layout import FINE, LPCC, MFCC, POWER, WIDTH, ZERO_CROSSINGS
 
-# Powers of two, so that rounding again changes nothing. What recognisers hear has the finest steps,
-# because the least change can give another phone.
+# Powers of two, so that rounding again changes nothing. Each is as coarse as leaves the far-field
+# benchmark's figures in place. A small change can give another phone, or start `gmm` elsewhere.
 STEPS = np.ones(WIDTH, np.float32)
-STEPS[MFCC], STEPS[ZERO_CROSSINGS], STEPS[LPCC], STEPS[FINE] = 2**-13, 2**-16, 2**-8, 2**-4
+STEPS[MFCC], STEPS[ZERO_CROSSINGS], STEPS[LPCC], STEPS[FINE] = 2**-13, 2**-16, 2**-11, 2**-4
 # c0 and the power move with the gain. They stay exact, so that no rounding depends on it.
 LEVELS = [0, POWER]
 WIDE = LPCC.start  # the columns before this one need 32 bits, and the others 16
