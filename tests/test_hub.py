@@ -157,3 +157,15 @@ def test_a_text_model_from_the_hub_is_fetched_and_refused(tmp_path):
         pytest.skip(str(error))
     with pytest.raises(InputError, match=r"not a speaker encoder.*input_ids"):
         Encoder(model=str(tmp_path / "m.onnx")).check()
+
+
+def test_a_read_only_cache_gives_what_it_holds_and_stops_no_download(tmp_path, server, monkeypatch):
+    hub.fetch(f"{NAME}@v1", tmp_path / "first.onnx")
+    monkeypatch.setattr(hub, "is_writable", lambda _: False)  # root can write anywhere
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "spare"))
+    before = sorted((tmp_path / "cache").rglob("*"))
+    hub.fetch("hf:maker/other/model.onnx", tmp_path / "other.onnx")
+    stop(server)
+    hub.fetch(f"{NAME}@v1", tmp_path / "second.onnx")
+    assert [path.read_bytes() for path in tmp_path.glob("*.onnx")] == [CONTENT] * 3
+    assert sorted((tmp_path / "cache").rglob("*")) == before

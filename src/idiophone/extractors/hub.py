@@ -4,8 +4,9 @@ import hashlib
 import re
 import shutil
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from idiophone.support.caches import is_writable, spare_cache
 from idiophone.support.errors import InputError
 from idiophone.support.hashing import digest
 from idiophone.support.storage import replacing
@@ -70,13 +71,17 @@ def fetch(name: str, target: str | Path) -> None:
 
 
 def _download(name: str, afresh: bool) -> Path:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import constants, errors, hf_hub_download, try_to_load_from_cache
 
     wanted = parse(name)
     assert wanted
     repository, file, revision = wanted
     try:
-        return Path(hf_hub_download(repository, file, revision=revision, force_download=afresh))
+        held = not afresh and try_to_load_from_cache(repository, file, revision=revision)
+        usual = held or is_writable(Path(constants.HF_HUB_CACHE))
+        options: dict[str, Any] = {} if usual else {"cache_dir": spare_cache("idiophone-hub")}
+        options |= {"revision": revision, "force_download": afresh}
+        return Path(hf_hub_download(repository, file, **options))
     except errors.GatedRepoError:
         fault = "the model is gated. Accept its terms on its page, then set HF_TOKEN to your token"
     except errors.RepositoryNotFoundError:
