@@ -12,10 +12,17 @@ from snakemake_interface_logger_plugins.base import LogHandlerBase
 from snakemake_interface_logger_plugins.common import LogEvent
 from snakemake_interface_logger_plugins.settings import LogHandlerSettingsBase
 
+import idiophone  # noqa: F401  Finds a cache, which Snakemake needs before it reads the Snakefile.
+
 BAR = "{percentage:3.0f}% |{bar:20}| {n} of {total} jobs, {remaining} left: {desc}"
 LINES_IN_A_FILE = 5  # in place of a bar that moves
 # A job that fails gives its cause, which is shown at the end. These add nothing to it.
-ECHOES = ("CalledProcessError", "Exiting because a job", "At least one job did not complete")
+ECHOES = (
+    "CalledProcessError",
+    "Exiting because a job",
+    "At least one job did not complete",
+    "Error in group",
+)
 
 
 @dataclass
@@ -35,6 +42,7 @@ class LogHandler(LogHandlerBase):
         self.calm = starts_jobs() and not wanted
         self.bar: Any = None
         self.failed: set[str] = set()
+        self.retried = False
 
     @property
     def writes_to_stream(self) -> bool:
@@ -55,6 +63,9 @@ class LogHandler(LogHandlerBase):
             if record.rule_name not in self.failed:
                 self.failed.add(record.rule_name)
                 self._say(f"A job of {record.rule_name} failed. Its log: {', '.join(record.log)}")
+        elif text.startswith("Trying to restart") and not self.retried:
+            self.retried = True
+            self._say("A job that fails is tried again, with twice the memory and time.")
         elif text.startswith(("Nothing to be done", "Complete log")) or (
             record.levelno >= logging.WARNING and not any(echo in text for echo in ECHOES)
         ):
