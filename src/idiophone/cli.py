@@ -131,8 +131,9 @@ def _add_reading_options(parser: argparse.ArgumentParser, pattern: bool = True) 
 
 
 def _snakemake(arguments: list[str]) -> int:
-    from idiophone.planning.bundle import SNAKEFILE
+    from idiophone.planning.bundle import SNAKEFILE, with_bundled_profiles
 
+    arguments = with_bundled_profiles(arguments)
     names = {argument.split("=")[0] for argument in arguments}
     told = {"--cores", "--jobs", "--profile"} & names or any(n[:2] in ("-c", "-j") for n in names)
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(SNAKEFILE)]
