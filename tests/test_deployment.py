@@ -21,13 +21,35 @@ SlurmdParameters=config_overrides
 ProctrackType=proctrack/linuxproc
 TaskPlugin=task/none
 SelectType=select/cons_tres
-SelectTypeParameters=CR_CPU
+SelectTypeParameters=CR_CPU_Memory
+JobAcctGatherType=jobacct_gather/linux
+JobAcctGatherParams=OverMemoryKill
+JobAcctGatherFrequency=task=1
+KillWait=2
 SchedulerParameters=batch_sched_delay=0
 StateSaveLocation={folder}
 SlurmdSpoolDir={folder}
 MinJobAge=43200
 NodeName={host} NodeAddr=127.0.0.1 CPUs=8 RealMemory=64000
 PartitionName=all Nodes={host} Default=YES State=UP
+"""
+# Python runs this at its start. `features` needs a fifth more memory than it is first given, and
+# the first job of `score`, which is in a group, has its time cut short.
+HARDSHIP = """import os, subprocess, sys, time
+from pathlib import Path
+
+here, job, script = Path(__file__).parent, os.environ.get("SLURM_JOB_ID"), sys.argv[0]
+if job and script.endswith(".features.py"):
+    if not (here / "memory").exists():
+        (here / "memory").write_text(subprocess.getoutput(f"squeue -h -j {job} -o '%A %m'")[:-1])
+    first, megabytes = (here / "memory").read_text().split()
+    ballast = b"x" * int(1.2 * 2**20 * int(megabytes))
+    time.sleep(3600 if job == first else 3)
+    del ballast
+if job and script.endswith(".score.py") and not (here / "time").exists():
+    (here / "time").write_text(subprocess.getoutput(f"squeue -h -j {job} -o '%A %l'"))
+    subprocess.run(["scontrol", "update", f"JobId={job}", "TimeLimit=1"], check=True)
+    time.sleep(3600)
 """
 
 
@@ -59,26 +81,39 @@ def slurm(tmp_path):
 
 
 @pytest.mark.slow
-def test_the_demo_on_slurm_equals_a_local_run(tmp_path, slurm):
-    config = {"systems": ["plm-pp", "gmm"], "train_mics": ["dis0"]}
-    options = [
-        "--profile",
-        REPOSITORY / "workflow/profiles/slurm",
-        "--cores",
-        "8",
-        "--slurm-no-account",
-    ]
-    options += [
-        "--slurm-status-command",
-        "squeue",
-        "--slurm-init-seconds-before-status-checks",
-        "2",
-    ]
-    snakemake(tmp_path / "slurm", config, *options, "--seconds-between-status-checks", "2")
-    assert "SLURM jobid" in min((tmp_path / "slurm/.snakemake/log").iterdir()).read_text()
+@pytest.mark.parametrize("profile", ["generic", "slurm"])
+def test_the_demo_on_slurm_outlives_kills_and_equals_a_local_run(tmp_path, slurm, profile):
+    config = {"systems": ["plm-pp", "gmm"], "train_mics": ["dis0"], "shards": 1}
+    config["test_mics"] = ["dis0"]
+    (tmp_path / "sitecustomize.py").write_text(HARDSHIP)
+    path = os.pathsep.join(filter(None, [str(tmp_path), os.environ.get("PYTHONPATH")]))
+    options = ["--profile", REPOSITORY / "workflow/profiles" / profile]
+    options += ["--slurm-init-seconds-before-status-checks=2", "--seconds-between-status-checks=2"]
+    print(snakemake(tmp_path / "slurm", config, *options, env=os.environ | {"PYTHONPATH": path}))
+
+    listing = subprocess.getoutput("squeue -h -t all -S i -o '%A|%T|%m|%l|%j %k'")
+    print(listing)
+    jobs = {row[0]: row[1:] for row in (line.split("|") for line in listing.splitlines())}
+    starved, megabytes = (tmp_path / "memory").read_text().split()
+    late, limit = (tmp_path / "time").read_text().split()
+    assert {job for job, row in jobs.items() if row[0] != "COMPLETED"} == {starved, late}
+    assert jobs[late][0] == "TIMEOUT"
+    logs = (tmp_path / "slurm").rglob(f"*{starved}.log")
+    assert any("exceeded memory limit" in log.read_text().lower() for log in logs)
+    again = {
+        killed: [row for row in jobs.values() if row[3] == jobs[killed][3]][1]
+        for killed in (starved, late)
+    }
+    assert abs(int(again[starved][1].rstrip("M")) - 2 * int(megabytes)) <= 1
+    assert abs(int(again[late][2].split(":")[0]) - 2 * int(limit.split(":")[0])) <= 1
+
     snakemake(tmp_path / "local", config)
-    for table in (tmp_path / "local/results/tables").glob("*.tsv"):
-        assert table.read_text() == (tmp_path / "slurm/results/tables" / table.name).read_text()
+    results = tmp_path / "local/results"
+    compared = [*results.glob("tables/*.tsv"), *results.glob("conditions/*/*/*/*")]
+    assert len(compared) > 4
+    for file in compared:
+        theirs = tmp_path / "slurm/results" / file.relative_to(results)
+        assert file.read_bytes() == theirs.read_bytes(), file
 
 
 @pytest.mark.parametrize("source", ["wheel", pytest.param("git", marks=pytest.mark.slow)])
