@@ -4,6 +4,7 @@ import atexit
 import fcntl
 import json
 import os
+import shutil
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -14,7 +15,7 @@ from typing import Any
 
 from idiophone.cache.job import FAULTS
 from idiophone.cache.ledger import Record
-from idiophone.planning import engine, upkeep
+from idiophone.planning import cluster, engine, upkeep
 from idiophone.planning.lists import FOLDER
 from idiophone.planning.plan import PLAN, Plan
 from idiophone.reporting.terminal import closing_words
@@ -78,6 +79,7 @@ class Session:
                 self._lock()
                 self._tidy()
                 FAULTS.unlink(missing_ok=True)
+                shutil.rmtree(cluster.NOTES, ignore_errors=True)  # job numbers can come again
                 atexit.register(self._close, Path.cwd())  # when Snakemake has said all
             elif engine.options().delete_all_output:
                 upkeep.refuse_users_files(upkeep.load_records(self.is_output), self.is_output)
