@@ -1,6 +1,7 @@
 """Small runs of `gmm`: targets, edited corpora, faults, folds, and other ways to launch."""
 
 import os
+import shutil
 import subprocess
 import sys
 
@@ -58,6 +59,8 @@ def test_shards_row_order_and_a_cluster_change_nothing(tmp_path, corpus):
         "--cluster-generic-submit-cmd",
         "sh -c 'sh $0 >&2; echo 1'",
     ]
+    if shutil.which("sbatch") or shutil.which("qsub"):  # that scheduler knows nothing of these jobs
+        cluster.append("--cluster-generic-status-cmd=echo success; :")
     snakemake(
         tmp_path / "b",
         config | {"shards": 3},
