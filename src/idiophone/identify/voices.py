@@ -11,8 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from idiophone.models.scatter import unit
-from idiophone.signal.activity import bridged, runs_of
-from idiophone.signal.cues import running
+from idiophone.signal.activity import bridged, running, runs_of
 from idiophone.signal.filter_banks import MEL_BANDS, filter_banks
 from idiophone.signal.layout import HOP, SAMPLE_RATE
 

@@ -16,6 +16,7 @@ K = TypeVar("K", bound=Hashable)
 
 WHOLE = 0.9  # the share of a recording's speech from which it is wholly a copy
 NEIGHBOURS = 8  # marks on either side in the sorted index that a mark votes for
+AROUND = np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
 QUERY = 256  # frames, about 4 s, whose votes are counted together
 LEAST_VOTES = 4  # and one for every 40 marks of the query
 MOST_MISSES, MOST_CANDIDATES = 2, 16  # for each query
@@ -147,29 +148,32 @@ class _Index:
         start, end = self.starts[place : place + 2]
         cuts = np.cumsum(p.counts, dtype=int)[QUERY - 1 :: QUERY]
         for query, own in enumerate(np.split(_entries(p, start), cuts)):
-            near = np.searchsorted(self.entries, own)[:, None] + np.r_[-NEIGHBOURS : NEIGHBOURS + 1]
+            near = np.searchsorted(self.entries, own)[:, None] + AROUND
             there = _frames(self.entries.take(near, mode="clip"))
             here = _frames(own)[:, None] - start
             votes = (there - here) * QUERY + here % QUERY
             others = (there < start) | (there >= end)
             # A frame has one vote for a shift, and one more for each mark that is next to its like.
             nearest = np.s_[:, NEIGHBOURS - 1 : NEIGHBOURS + 2]
-            once = np.sort(votes[others])
-            once = once[np.diff(once, prepend=once[:1] - 1) > 0]
-            votes = np.sort(np.concatenate([once, votes[nearest][others[nearest]]]))
+            cast = np.sort(votes[others])
+            once = [cast[:1], cast[1:][cast[1:] != cast[:-1]]]
+            votes = np.sort(np.concatenate([*once, votes[nearest][others[nearest]]]))
             yield self._ranked(votes, query * QUERY, max(LEAST_VOTES, len(own) // 40))
 
     def _ranked(self, votes: np.ndarray, first: int, least: int) -> Iterator[tuple[int, int, int]]:
         """A vote is a shift and the frame that cast it. Shifts within three frames count as one."""
         shifts = votes // QUERY
         enough = np.flatnonzero(shifts[least - 1 :] - shifts[: 1 - least] < 3)
+        if not len(enough):
+            return
         counts = np.searchsorted(shifts, shifts[enough] + 3) - enough
         middles = votes[enough + counts // 2][np.argsort(-counts, kind="stable")]
         middles = middles[np.sort(np.unique(middles // QUERY, return_index=True)[1])]
         shifts, frames = middles // QUERY, first + middles % QUERY
         places = np.searchsorted(self.starts, shifts + frames, "right") - 1
         tried: dict[int, list[int]] = defaultdict(list)
-        for place, lag, frame in np.c_[places, shifts - self.starts[places], frames].tolist():
+        lags = shifts - self.starts[places]
+        for place, lag, frame in zip(places.tolist(), lags.tolist(), frames.tolist(), strict=True):
             # A recording that repeats a phrase has two good lags, and the better may be wrong.
             if len(tried[place]) < 2 and all(
                 abs(lag - other) > 2 * SLACK for other in tried[place]

@@ -27,3 +27,16 @@ def bridged(flags: np.ndarray, longest: float) -> np.ndarray:
     for first, end in runs_of(flags).ravel()[1:-1].reshape(-1, 2):
         filled[first:end] = end - first <= longest
     return filled
+
+
+def extended(rows: np.ndarray, reach: int) -> np.ndarray:
+    """With the first and the last row repeated `reach` times."""
+    return rows.take(np.arange(-reach, len(rows) + reach), axis=0, mode="clip")
+
+
+def running(extreme: np.ufunc, rows: np.ndarray, reach: int) -> np.ndarray:
+    """The least or greatest value within `reach` rows. Each step doubles the rows that it covers."""
+    rows, covered = extended(rows, reach), 1
+    while shift := min(covered, 2 * reach + 1 - covered):
+        rows, covered = extreme(rows[:-shift], rows[shift:]), covered + shift
+    return rows

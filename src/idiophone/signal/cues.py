@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from idiophone.signal.activity import extended, running
 from idiophone.signal.layout import HOP, SAMPLE_RATE
 
 STEP, WINDOW = 2 * HOP, 4 * HOP  # samples
@@ -73,7 +74,7 @@ def _magnitudes(samples: np.ndarray) -> np.ndarray:
 def _harmonics(size: np.ndarray) -> list[np.ndarray]:
     """Periodicity and pitch; then, for the low and high harmonics, their depth, glide and hold."""
     filters = _filters()
-    ripple = _extended(size / (size @ filters.smoothing) - 1, 3)
+    ripple = extended(size / (size @ filters.smoothing) - 1, 3)
     fits, slope = ripple[3:-3] @ filters.combs, ripple[3:-3] @ filters.slope
     depth = np.square(ripple) @ filters.halves + 0.002
     # When the pitch rises, each harmonic moves up its own slope.
@@ -90,18 +91,6 @@ def _harmonics(size: np.ndarray) -> list[np.ndarray]:
             2 * ((ripple[a] * ripple[b]) @ filters.halves) / np.sqrt(depth[a] * depth[b]) - 0.5
         )
     return cues
-
-
-def _extended(rows: np.ndarray, reach: int) -> np.ndarray:
-    return rows.take(np.arange(-reach, len(rows) + reach), axis=0, mode="clip")
-
-
-def running(extreme: np.ufunc, rows: np.ndarray, reach: int) -> np.ndarray:
-    """The least or greatest value within `reach` rows, which is a power of two."""
-    rows = _extended(rows, reach)
-    for shift in (1, *(1 << power for power in range(reach.bit_length()))):
-        rows = extreme(rows[:-shift], rows[shift:])
-    return rows
 
 
 class _Filters(NamedTuple):

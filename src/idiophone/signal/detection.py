@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from idiophone.signal.activity import runs_of
+from idiophone.signal.activity import running, runs_of
 from idiophone.signal.cues import (
     NEARBY,
     REACH,
@@ -17,7 +17,6 @@ from idiophone.signal.cues import (
     clearance_db,
     is_loud_and_periodic,
     lingering,
-    running,
     speech_cues,
 )
 from idiophone.signal.layout import HOP

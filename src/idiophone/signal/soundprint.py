@@ -12,8 +12,8 @@ import numpy as np
 import scipy.fft
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
+from idiophone.signal.activity import running
 from idiophone.support.jit import kernel
 
 RATE, WINDOW, HOP = 8000, 512, 128
@@ -69,8 +69,14 @@ class Print(NamedTuple):
         bits = np.unpackbits(_padded(self.signs, start, end).ravel()).reshape(-1, WAVE_HOP)
         return bits * np.float32(2) - 1
 
+    def words(self, start: int, end: int) -> np.ndarray:
+        """The same signs in 32 bits a frame, the first one highest."""
+        return _padded(self.signs, start, end).view(">u4")[:, 0].astype(np.uint32)
+
 
 def _padded(rows: np.ndarray, start: int, end: int) -> np.ndarray:
+    if 0 <= start <= end <= len(rows):
+        return rows[start:end]
     padded = np.zeros((end - start, *rows.shape[1:]), rows.dtype)
     inside = rows[max(start, 0) : max(end, 0)]
     padded[max(-start, 0) :][: len(inside)] = inside
@@ -109,14 +115,16 @@ def _analyse(windows: np.ndarray, start: int, end: int) -> tuple[np.ndarray, ...
     # Hum and steady noise are in the quietest tenth of the frames too, and a tone never dips.
     thinned = size[::3]
     noise = 1.6 * np.sort(thinned.T)[:, len(thinned) // 10]
-    tones = minimum_filter1d(thinned, TONE // 3, 0, mode="constant")
-    tones = maximum_filter1d(tones, TONE // 3 + 2, 0).repeat(3, 0)[: len(size)]
-    above = np.maximum(size - 2 * np.maximum(noise, tones), 0)
-    peaks = _peaks(above, own.start, own.stop)
+    tones = running(np.minimum, thinned, TONE // 6)
+    tones[: TONE // 6] = tones[-(TONE // 6) :] = 0
+    tones = running(np.maximum, tones, TONE // 6 + 1)
+    above = (2 * np.maximum(noise, tones)).repeat(3, 0)[: len(size)]
+    np.maximum(np.subtract(size, above, out=above), 0, out=above)
+    peaks = _peaks(above, running(np.maximum, above.max(1), MARGIN - 1), own.start, own.stop)
     peaks[:, 0] += first
     low = slice(WAVE_BINS)
     signs = np.packbits(_wave(spectra[:, low], size[:, low], above[:, low])[own] > 0)
-    floors = np.median(noise[low]) * np.sqrt(WAVE_BINS) + 0.05 * tones[own, low].max(1)
+    floors = np.median(noise[low]) * np.sqrt(WAVE_BINS) + 0.05 * tones[:, low].max(1).repeat(3)[own]
     return signs, np.linalg.norm(above[own, low], axis=1), floors, peaks
 
 
@@ -125,33 +133,34 @@ def _wave(spectra: np.ndarray, size: np.ndarray, above: np.ndarray) -> np.ndarra
     kept = above + 0.05 * size
     kept /= kept + 0.1 * kept.max(1, keepdims=True)
     pieces = scipy.fft.irfft(spectra * (kept / size), 2 * WAVE_BINS) * TAPER[:: HOP // WAVE_HOP]
-    quarters = np.pad(pieces, ((2, 2), (0, 0))).reshape(-1, 4, WAVE_HOP)
-    added = np.sum([quarters[3 - k :, k][: len(size) + 1] for k in range(4)], axis=0)
-    return added.ravel()[WAVE_HOP // 2 : -WAVE_HOP // 2].reshape(-1, WAVE_HOP)
+    added = np.zeros((len(size) + 4, WAVE_HOP), np.float32)
+    for k in range(4):
+        added[k:][: len(size)] += pieces[:, k * WAVE_HOP : (k + 1) * WAVE_HOP]
+    return added[1:-2].ravel()[WAVE_HOP // 2 : -WAVE_HOP // 2].reshape(-1, WAVE_HOP)
 
 
 def _loudness(levels: np.ndarray, floors: np.ndarray) -> np.ndarray:
     """Amplitude, up to a third of the loudest syllable within 8 s. Clicks are no syllables."""
     levels = np.maximum(levels - floors, 0)
-    loudest = maximum_filter1d(minimum_filter1d(levels, 5), 1001)
+    loudest = running(np.maximum, running(np.minimum, levels, 2), 500)
     full = np.maximum(np.maximum(loudest, 0.03 * loudest.max()) / 3, 3 * floors)
     return np.round(255 * np.minimum(levels / full, 1)).astype(np.uint8)
 
 
 @kernel
-def _peaks(size: np.ndarray, start: int, end: int) -> np.ndarray:
+def _peaks(size: np.ndarray, highest: np.ndarray, start: int, end: int) -> np.ndarray:
     """Rows of frame, bin and height: the few highest local maxima of each half second."""
     found = np.empty((size.size // REACH, 3))
-    highest = np.array([row.max() for row in size])
-    count = 0
+    count, tops = 0, np.zeros(BINS, np.bool_)
     for t in range(1, len(size) - 1):
-        least = max(0.08 * highest[max(t - MARGIN, 0) : t + MARGIN].max(), 1e-3)
+        earlier, row, later = size[t - 1], size[t], size[t + 1]
+        least = max(0.08 * max(highest[t - 1], highest[t]), 1e-3)
+        for f in range(1, BINS - 1):  # has no branches, so that it vectorises
+            below = max(max(least, row[f - 1]), earlier[f])
+            tops[f] = (row[f] > below) & (row[f] >= max(row[f + 1], later[f]))
         for f in range(1, BINS - 1):
-            h = size[t, f]
-            if h <= least or h <= size[t, f - 1] or h <= size[t - 1, f] or h < size[t + 1, f]:
-                continue
-            around = size[max(t - REACH, 0) : t + REACH + 1, max(f - REACH, 0) : f + REACH + 1]
-            if h >= around.max():
+            if tops[f] and _is_highest(size, t, f):
+                h = row[f]
                 before, after = size[t - 1, f - 1 : f + 2].max(), size[t + 1, f - 1 : f + 2].max()
                 found[count, 0] = t + _vertex(before, h, after)
                 found[count, 1] = f + _vertex(size[t, f - 1], h, size[t, f + 1])
@@ -164,6 +173,15 @@ def _peaks(size: np.ndarray, start: int, end: int) -> np.ndarray:
     for i in range(count):
         kept[i] &= (heights[firsts[i] : lasts[i]] >= heights[i]).sum() <= MOST_PEAKS
     return found[kept]
+
+
+@kernel
+def _is_highest(size: np.ndarray, t: int, f: int) -> bool:
+    for u in range(max(t - REACH, 0), min(t + REACH + 1, len(size))):
+        for g in range(max(f - REACH, 0), min(f + REACH + 1, BINS)):
+            if size[u, g] > size[t, f]:
+                return False
+    return True
 
 
 @kernel
@@ -185,20 +203,22 @@ def _marks(peaks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         chosen = chosen[np.argsort(peaks[chosen, 1])]
         for k in range(len(chosen)):
             for j in range(k):
-                marks[count] = _hash(peaks[i], peaks[chosen[j]], peaks[chosen[k]])
+                marks[count] = _hash(peaks, i, chosen[j], chosen[k])
                 starts[count] = int(times[i])
                 count += 1
     return marks[:count], starts[:count]
 
 
 @kernel
-def _hash(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> int:
+def _hash(peaks: np.ndarray, a: int, b: int, c: int) -> int:
     """Three frequencies and two delays in 32 bits, coarse ones first: like marks sort together."""
+    bins = int(peaks[a, 1]), int(peaks[b, 1]), int(peaks[c, 1])
+    delays = int(peaks[b, 0] - peaks[a, 0]), int(peaks[c, 0] - peaks[a, 0])
     mark = 0
     for bit in range(7, -1, -1):
-        for peak in (a, b, c):
-            mark = mark << 1 | int(peak[1]) >> bit & 1
+        for i in range(3):
+            mark = mark << 1 | bins[i] >> bit & 1
         if 2 <= bit <= 5:
-            for peak in (b, c):
-                mark = mark << 1 | int(peak[0] - a[0]) >> (bit - 1) & 1
+            for i in range(2):
+                mark = mark << 1 | delays[i] >> (bit - 1) & 1
     return mark
