@@ -18,6 +18,7 @@ from idiophone.corpus.reader import read_corpus
 from idiophone.corpus.recording import Recording
 from idiophone.protocol.copies import find_copies
 from idiophone.protocol.posing import posing_microphones
+from idiophone.protocol.probing import probe_speakers
 from idiophone.signal import degradation
 from idiophone.signal.audio import read_audio
 from idiophone.signal.soundprint import Print, sound_print
@@ -84,7 +85,8 @@ def search(rows):
     start = time.process_time()
     copies = find_copies(prints, {(r.key, r.mic): r.speaker for r, _ in rows})
     middle = time.process_time()
-    faults = posing_microphones([r for r, _ in rows], prints, copies)
+    twins = probe_speakers([r for r, _ in rows], prints, copies)
+    faults = posing_microphones({(r.key, r.mic): r for r, _ in rows}, twins)
     return copies, faults, f"{middle - start:.1f} + {time.process_time() - middle:.1f} s"
 
 

@@ -1,7 +1,9 @@
 """Copies and posing microphones, by their sound."""
 
 import io
+import json
 import re
+from dataclasses import asdict
 
 import numpy as np
 import pytest
@@ -13,10 +15,13 @@ from hypothesis import strategies as st
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.signal import hilbert
 
+from idiophone.cache.corpus import StoredPrints, save_prints
 from idiophone.corpus.reader import read_corpus
 from idiophone.corpus.recording import Recording
-from idiophone.protocol.copies import WHOLE, find_copies
+from idiophone.protocol.copies import find_copies
+from idiophone.protocol.findings import WHOLE, Findings
 from idiophone.protocol.posing import posing_microphones
+from idiophone.protocol.search import search
 from idiophone.signal import degradation
 from idiophone.signal.audio import read_audio
 from idiophone.signal.coherence import match
@@ -65,8 +70,8 @@ def row(path, session="", mic="close", utterance=None):
 def examined(audio):
     """The copies and the faults of pairs of a recording and its samples."""
     prints = {(r.key, r.mic): sound_print(x, RATE) for r, x in audio}
-    copies = find_copies(prints, {(r.key, r.mic): r.speaker for r, _ in audio})
-    return copies, posing_microphones([r for r, _ in audio], prints, copies)
+    found = search([r for r, _ in audio], prints)
+    return found.copies, posing_microphones({(r.key, r.mic): r for r, _ in audio}, found.twins)
 
 
 def folder(path, audio, **fields):
@@ -246,6 +251,24 @@ def test_a_few_copies_or_one_file_copied_often_are_no_microphones():
     copies, faults = examined(few)
     assert (len(copies), faults) == (9, [])
     assert examined(often)[1] == []
+
+
+def test_jobs_that_share_the_search_by_speaker_find_what_one_finds(tmp_path):
+    own = {name: folder(f"{name}/a", sentences(n, range(5))) for n, name in enumerate("abc", 1)}
+    own["a"] += folder("a/b", map(other_mic, sentences(1, range(5))))
+    own["b"] += folder("b/b", [noisy(sentences(3)[2], 20), sentences(2)[0][RATE:]])
+    own["c"] += folder("c/b", map(far, sentences(3, range(5)), range(5)))
+    prints = {n: {(r.key, r.mic): sound_print(x, RATE) for r, x in own[n]} for n in own}
+    for name in own:
+        save_prints(tmp_path / name, prints[name])
+    stored = StoredPrints(tmp_path / name for name in "cab")
+    parts = (asdict(search([r for r, _ in own[name]], stored)) for name in "cba")
+    joined = Findings.join(Findings.of(json.loads(json.dumps(part))) for part in parts)
+    rows = [r for name in own for r, _ in own[name]]
+    assert joined == search(rows, prints["a"] | prints["b"] | prints["c"])
+    assert ("b", "c") in {(c.a[0][0], c.b[0][0]) for c in joined.copies}
+    assert len(joined.twins["a"][1].clear) == 5
+    assert joined.twins["c"][1].faint
 
 
 def test_declared_microphones_are_not_posing():

@@ -34,6 +34,7 @@ def test_one_condition_builds_only_what_it_needs(tmp_path, corpus):
     assert jobs == {
         "survey": 1,
         "split": 1,
+        "search": 1,
         "check_corpus": 1,
         "microphone": 1,
         "features": 2,

@@ -7,7 +7,7 @@ rule survey:
         recordings=lambda w: plan.lists[f"recordings {NAME[w.mic]} {w.shard}"],
     output:
         facts="results/corpus/survey/{mic}/{shard}.json",
-        prints="results/corpus/survey/{mic}/{shard}.npz",
+        prints="results/corpus/survey/{mic}/{shard}.prints",
     log:
         "logs/idiophone/survey/{mic}/{shard}.log",
     wildcard_constraints:
@@ -41,15 +41,38 @@ rule split:
         "../scripts/split.py"
 
 
+rule search:
+    """Seek the recordings of some shards in the whole corpus, for copies and posing microphones."""
+    input:
+        recordings=lambda w: recordings_of(experiment.recorded, plan.search_parts[w.part]),
+        prints=expand(
+            rules.survey.output.prints, mic=folders_of(experiment.recorded), shard=plan.shards
+        ),
+    output:
+        findings="results/corpus/search/{part}.json",
+    log:
+        "logs/idiophone/search/{part}.log",
+    wildcard_constraints:
+        part=one_of(plan.search_parts),
+    priority: 10
+    resources:
+        mem_mb=memory_mb(1000, per_hour=3 * len(experiment.recorded)),
+        runtime=runtime(len(experiment.recorded) / 4),
+    params:
+        kept_copies=lambda w: plan.kept_copies,
+        for_microphones=plan.copies_refused() != "none",
+        code=plan.code["search"],
+    script:
+        "../scripts/search.py"
+
+
 rule check_corpus:
-    """Report all faults at once, and find copies. Enrolment waits for this."""
+    """Report all faults at once, and leave out copies. Enrolment waits for this."""
     input:
         recordings=recordings_of(experiment.recorded, plan.shards),
         origins=CURRENT_ORIGINS,
         facts=facts_of(experiment.recorded, plan.shards),
-        prints=expand(
-            rules.survey.output.prints, mic=folders_of(experiment.recorded), shard=plan.shards
-        ),
+        findings=expand(rules.search.output.findings, part=plan.search_parts),
         split=lambda w: splits_of(w.fold_dir),
         recognisers=list(plan.trained_recognisers().values()),
     output:
@@ -63,7 +86,6 @@ rule check_corpus:
     params:
         chosen_bands=plan.chosen_bands(),
         copies_refused=plan.copies_refused(),
-        kept_copies=lambda w: plan.kept_copies,
         recognisers={name: plan.recognisers[name]["digest"] for name in plan.trained_recognisers()},
         code=plan.code["check"],
     script:

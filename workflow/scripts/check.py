@@ -1,13 +1,7 @@
-from idiophone.cache.corpus import (
-    load_facts,
-    load_prints,
-    load_recordings,
-    load_split,
-    with_origins,
-)
+from idiophone.cache.corpus import load_facts, load_recordings, load_split, with_origins
 from idiophone.cache.job import job
 from idiophone.protocol.checking import Check
-from idiophone.protocol.survey import Survey
+from idiophone.protocol.findings import Findings
 from idiophone.recognisers.trained import training_fingerprints
 from idiophone.support.errors import raise_faults
 from idiophone.support.storage import load_json, save_json
@@ -15,9 +9,10 @@ from idiophone.support.storage import load_json, save_json
 with job(snakemake):
     files, params = snakemake.input, snakemake.params
     known = training_fingerprints(dict(zip(params.recognisers, files.recognisers, strict=True)))
-    found = Survey(load_facts(files.facts), load_prints(files.prints))
-    check = Check(params.chosen_bands, params.kept_copies, known, params.copies_refused)
-    verdict = check(load_recordings(files.recordings), found, load_split(files.split))
+    check = Check(params.chosen_bands, known, params.copies_refused)
+    findings = Findings.join(Findings.of(load_json(file)) for file in files.findings)
+    recordings, facts = load_recordings(files.recordings), load_facts(files.facts)
+    verdict = check(recordings, facts, findings, load_split(files.split))
     origins = load_json(files.origins)
     raise_faults([with_origins(fault, origins) for fault in verdict.faults])
     save_json(snakemake.output.checked, vars(verdict))

@@ -1,17 +1,21 @@
 """The corpus as jobs pass it on: listed recordings, their facts, and the split."""
 
+import json
+import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 
 from idiophone.corpus.recording import Recording
 from idiophone.protocol.facts import Facts
+from idiophone.protocol.findings import Key
 from idiophone.protocol.split import Split
 from idiophone.protocol.trials import Utterance
-from idiophone.support.storage import Ragged, load_arrays, load_json, save_arrays, save_json
+from idiophone.support.storage import load_json, save_json
 
 
 def load_recordings(files: Iterable[str]) -> list[Recording]:
@@ -36,17 +40,34 @@ def load_facts(files: Iterable[str]) -> dict[str, dict[str, Facts]]:
     return facts
 
 
-def save_prints(file: str, prints: Mapping[tuple[str, str], np.ndarray]) -> None:
-    joined = Ragged.join(list(prints.values()))
-    save_arrays(file, {"bytes": joined.values, "bounds": joined.bounds}, {"keys": list(prints)})
+def save_prints(file: str, prints: Mapping[Key, np.ndarray]) -> None:
+    """A line of JSON with the keys and sizes, and then the bytes."""
+    with Path(file).open("wb") as stored:
+        stored.write(json.dumps([(*key, len(own)) for key, own in prints.items()]).encode() + b"\n")
+        stored.writelines(own.data for own in prints.values())
 
 
-def load_prints(files: Iterable[str]) -> dict[tuple[str, str], np.ndarray]:
-    prints: dict[tuple[str, str], np.ndarray] = {}
-    for arrays, header in map(load_arrays, files):
-        joined = Ragged(arrays["bytes"], arrays["bounds"])
-        prints |= {(key, mic): joined[i] for i, (key, mic) in enumerate(header["keys"])}
-    return prints
+class StoredPrints(Mapping[Key, np.ndarray]):
+    """Some files of `save_prints`. Each print is read when it is asked for."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self.places: dict[Key, tuple[str, int, int]] = {}
+        for file in map(str, files):
+            with Path(file).open("rb") as stored:
+                start = len(line := stored.readline())
+            for key, mic, size in json.loads(line):
+                self.places[key, mic], start = (file, start, size), start + size
+
+    def __getitem__(self, key: Key) -> np.ndarray:
+        file, start, size = self.places[key]
+        with open(file, "rb", buffering=0) as stored:  # noqa: PTH123
+            return np.frombuffer(bytearray(os.pread(stored.fileno(), size, start)), np.uint8)
+
+    def __iter__(self) -> Iterator[Key]:
+        return iter(self.places)
+
+    def __len__(self) -> int:
+        return len(self.places)
 
 
 def save_split(file: str, split: Split) -> None:

@@ -1,19 +1,38 @@
 """The workflow's check of a corpus, run on its own."""
 
+import os
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from multiprocessing import get_context
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+from idiophone.cache.corpus import StoredPrints, save_prints
+from idiophone.corpus.recording import Recording
 from idiophone.microphones.acoustics import prepare
+from idiophone.planning.lists import into_shards
+from idiophone.planning.plan import Plan
 from idiophone.planning.planner import make_plan
 from idiophone.protocol.breakdown import group_of
 from idiophone.protocol.checking import Check
 from idiophone.protocol.description import describe
-from idiophone.protocol.split import Rules, split_speakers
+from idiophone.protocol.findings import Findings
+from idiophone.protocol.search import search
+from idiophone.protocol.split import AllFacts, Rules, split_speakers
 from idiophone.protocol.survey import survey
 from idiophone.protocol.trial_lists import read_trial_list
 from idiophone.recognisers.trained import training_fingerprints
 from idiophone.support.errors import raise_faults
+from idiophone.support.parallel import cores
+from idiophone.support.progress import progress
+from idiophone.support.storage import replacing
 from idiophone.support.validation import read_config
+
+LEAST_SHARED_SECONDS = 3600  # of audio; less is read before other processes would have started
 
 
 def check_corpus(config: dict[str, Any], configfile: Path | None = None) -> dict[str, Any]:
@@ -25,14 +44,14 @@ def check_corpus(config: dict[str, Any], configfile: Path | None = None) -> dict
     plan, corpus, roles, lists = make_plan(config, folders)
     for simulation in plan.simulations.values():
         prepare(simulation)
-    found, rules = survey(recordings := corpus.recordings), Rules(**plan.splits["results"])
-    split = split_speakers(recordings, found.facts, roles.by_key, roles.crosstalk, rules)
+    recordings, rules = corpus.recordings, Rules(**plan.splits["results"])
+    facts, findings = _examine(plan, recordings)
+    split = split_speakers(recordings, facts, roles.by_key, roles.crosstalk, rules)
     breakdown = lists.content("breakdown")
     split.grouped({u.key: group_of(breakdown, u.key) for u in split.utterances})
     known = training_fingerprints(plan.trained_recognisers())
-    verdict = Check(plan.chosen_bands(), plan.kept_copies, known, plan.copies_refused())(
-        recordings, found, split
-    )
+    check = Check(plan.chosen_bands(), known, plan.copies_refused())
+    verdict = check(recordings, facts, findings, split)
     if plan.transcripts:
         from idiophone.transcripts.faults import transcript_faults  # loads numba
 
@@ -43,3 +62,49 @@ def check_corpus(config: dict[str, Any], configfile: Path | None = None) -> dict
         rows = [r for r in recordings if r.mic == own["mic"]]
         verdict.notes += read_trial_list(own["file"], rows, own["enrolment"]).notes
     return describe(plan.experiment, split, verdict, lists.content("account"), not plan.trial_lists)
+
+
+def _examine(plan: Plan, recordings: Sequence[Recording]) -> tuple[AllFacts, Findings]:
+    """The work of the rules `survey` and `search`, shared out as they share it."""
+    shards = into_shards(recordings, plan.settings["shards"])
+    parts = [[*chain(*map(shards.__getitem__, own))] for own in plan.search_parts.values()]
+    facts: dict[str, dict[str, Any]] = {r.mic: {} for r in recordings}
+    count = min(cores(), len(shards)) if plan.sizes["seconds"] > LEAST_SHARED_SECONDS else 1
+    with TemporaryDirectory() as folder, _processes(count) as each:
+        files = [f"{folder}/{name}" for name in shards]
+        for found in progress(each(_survey, shards.values(), files), "reading", len(shards)):
+            for mic, own in found.items():
+                facts[mic] |= own
+        seek = partial(_search, files, plan.kept_copies, plan.copies_refused() != "none")
+        return facts, Findings.join(progress(each(seek, parts), "seeking copies", len(parts)))
+
+
+def _survey(recordings: Sequence[Recording], file: str) -> AllFacts:
+    found = survey(recordings)
+    with replacing(Path(file)) as place:  # a full disk gives a message
+        save_prints(str(place), found.prints)
+    return found.facts
+
+
+def _search(files: list[str], kept: list[str], for_mics: bool, own: list[Recording]) -> Findings:
+    return search(own, StoredPrints(files), kept, for_mics)
+
+
+@contextmanager
+def _processes(count: int) -> Iterator[Callable[..., Iterator[Any]]]:
+    """A `map` over so many processes. Threads would wait for each other's Python."""
+    if count == 1:
+        yield map
+        return
+    pool = ProcessPoolExecutor(count, get_context("spawn"), _quiet_on_one_core)
+    try:
+        yield pool.map
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _quiet_on_one_core() -> None:
+    from threadpoolctl import threadpool_limits
+
+    os.environ["TQDM_DISABLE"] = "1"
+    threadpool_limits(1)

@@ -8,6 +8,7 @@ from idiophone.protocol.experiment import Experiment
 
 PLAN = Path("results/plan.json")
 DEVELOPMENT = "results/dev"  # the folder of a split without test speech, for fusion weights
+MOST_SEARCHES = 16  # jobs; each builds the index of the whole corpus
 
 
 @dataclass
@@ -40,6 +41,12 @@ class Plan:
     def folds(self) -> list[str]:
         """The folders of the main split and of its rotations."""
         return [folder for folder in self.splits if folder != DEVELOPMENT]
+
+    @property
+    def search_parts(self) -> dict[str, list[str]]:
+        """The shards whose recordings each job of the search for copies takes."""
+        count = min(max(len(self.shards) // 2, 1), MOST_SEARCHES)
+        return {f"{n + 1}of{count}": self.shards[n::count] for n in range(count)}
 
     def chosen_bands(self) -> dict[str, str]:
         """Of the recorded microphones, unless the config gives the band."""

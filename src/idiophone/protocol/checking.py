@@ -7,13 +7,12 @@ from statistics import median
 
 from idiophone.corpus.recording import Recording
 from idiophone.protocol.bands import check_band
-from idiophone.protocol.copies import find_copies
 from idiophone.protocol.facts import Facts
-from idiophone.protocol.leaks import Key, Twin, find_twins
+from idiophone.protocol.findings import Findings, Key
+from idiophone.protocol.leaks import Twin, find_twins
 from idiophone.protocol.posing import posing_microphones
 from idiophone.protocol.roles import TEST, TRAIN
-from idiophone.protocol.split import NOT_FOR_DEVELOPMENT, Split
-from idiophone.protocol.survey import Survey
+from idiophone.protocol.split import NOT_FOR_DEVELOPMENT, AllFacts, Split
 from idiophone.protocol.verdict import Verdict
 from idiophone.signal.layout import FRAME_RATE
 from idiophone.support.errors import InputError
@@ -26,14 +25,13 @@ Surveyed = list[tuple[Recording, Facts]]
 @dataclass(frozen=True)
 class Check:
     chosen_bands: Mapping[str, str]  # of the microphones whose band a sample of files decided
-    kept_copies: Collection[str]  # utterances that the user vouches for
     recognisers_know: Mapping[str, Collection[str]]  # the fingerprints of their training speech
     refused: str = "all"  # of the copies: `many` spares single ones, and `none` only lists them
 
-    def __call__(self, recordings: Sequence[Recording], found: Survey, split: Split) -> Verdict:
-        pairs = (
-            (r, found.facts[r.mic][r.key]) for r in sorted(recordings, key=lambda r: (r.key, r.mic))
-        )
+    def __call__(
+        self, recordings: Sequence[Recording], facts: AllFacts, findings: Findings, split: Split
+    ) -> Verdict:
+        pairs = ((r, facts[r.mic][r.key]) for r in sorted(recordings, key=lambda r: (r.key, r.mic)))
         surveyed = [pair for pair in pairs if not pair[1].fault]
         sides = {u.key: u.side for u in split.utterances}
         verdict = Verdict(
@@ -69,12 +67,9 @@ class Check:
                 for r, own in surveyed
                 if sides.get(r.key) == TEST and own.fingerprint in known
             ][:3]
-        rows = {(r.key, r.mic): r for r, _ in surveyed if r.key not in self.kept_copies}
-        prints = {key: found.prints[key] for key in rows}
-        copies = find_copies(prints, {key: r.speaker for key, r in rows.items()})
+        rows, copies = {(r.key, r.mic): r for r, _ in surveyed}, findings.copies
         twins = find_twins(split.utterances, copies, rows)
-        if self.refused != "none":
-            verdict.faults += posing_microphones(list(rows.values()), prints, copies)
+        verdict.faults += posing_microphones(rows, findings.twins)
         verdict.faults = sorted(verdict.faults, key=natural) + _too_little_left(split, twins, rows)
         verdict.copies = sorted({(c.a[0], c.b[0]) for c in copies if c.a[0] != c.b[0]})
         verdict.twins = [twin._asdict() for twin in twins]

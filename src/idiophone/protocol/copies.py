@@ -2,19 +2,17 @@
 
 from array import array
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import Generic
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
+from idiophone.protocol.findings import WHOLE, Copy, K
 from idiophone.signal.coherence import SLACK, Match, match
 from idiophone.signal.soundprint import FRAME_SECONDS, Print
 
-K = TypeVar("K", bound=Hashable)
-
-WHOLE = 0.9  # the share of a recording's speech from which it is wholly a copy
 NEIGHBOURS = 8  # marks on either side in the sorted index that a mark votes for
 AROUND = np.arange(-NEIGHBOURS, NEIGHBOURS + 1)
 QUERY = 256  # frames, about 4 s, whose votes are counted together
@@ -22,54 +20,47 @@ LEAST_VOTES = 4  # and one for every 40 marks of the query
 MOST_MISSES, MOST_CANDIDATES = 2, 16  # for each query
 
 
-@dataclass(frozen=True)
-class Copy(Generic[K]):
-    """Two recordings with speech in common. `a` is the earlier in the order of the prints."""
-
-    a: K
-    b: K
-    similarity: float
-    seconds: float
-    share_of_a: float  # how much of its speech is shared, from 0 to 1; see `WHOLE`
-    share_of_b: float
-
-
 def find_copies(
-    prints: Mapping[K, np.ndarray], speakers: Mapping[K, str] | None = None
+    prints: Mapping[K, np.ndarray],
+    speakers: Mapping[K, str] | None = None,
+    among: Iterable[K] | None = None,
 ) -> list[Copy[K]]:
     """Pairs that share speech. Many copies of one recording give enough pairs to join them all.
 
-    With `speakers`, each speaker is also searched alone, so that poor copies within a speaker are
-    found as surely in a large corpus as in a small one. No print is kept in memory.
+    With `speakers`, only the recordings in it are sought. Each speaker is also searched alone, so
+    that poor copies within a speaker are found as surely in a large corpus as in a small one.
+    `among` chooses and orders the prints. No print is kept in memory.
     """
-    search = _Search(prints)
+    search = _Search(prints, list(prints if among is None else among))
     groups = defaultdict(list)
     for number, key in enumerate(search.keys):
-        groups[speakers[key] if speakers else ""].append(number)
+        if speakers is None or key in speakers:
+            groups[speakers[key] if speakers else ""].append(number)
     for group in groups.values():
-        search.among(group)
-    if len(groups) > 1:
-        search.among([number for group in groups.values() for number in group])
+        search.among(group, range(len(group)))
+    if any(len(group) < len(search.keys) for group in groups.values()):
+        search.among(range(len(search.keys)), sorted(chain(*groups.values())))
     return [copy for _, copy in sorted(search.copies.items())]
 
 
 class _Search(Generic[K]):
     """Checks the index's candidates. Recordings go by their number in `keys`."""
 
-    def __init__(self, prints: Mapping[K, np.ndarray]) -> None:
-        self.prints, self.keys = prints, list(prints)
+    def __init__(self, prints: Mapping[K, np.ndarray], keys: list[K]) -> None:
+        self.prints, self.keys = prints, keys
         self.copies: dict[tuple[int, int], Copy[K]] = {}
         self.alike = DisjointSet(range(len(self.keys)))  # each wholly a copy of the others
 
     def read(self, number: int) -> Print:
         return Print.of(self.prints[self.keys[number]])
 
-    def among(self, numbers: Sequence[int]) -> None:
+    def among(self, numbers: Sequence[int], places: Iterable[int]) -> None:
+        """Seek the recordings at some places in `numbers` among all of those."""
         if len(numbers) < 2:
             return
         index = _Index(map(self.read, numbers))
-        for place, number in enumerate(numbers):
-            own = self.read(number)
+        for place in places:
+            own = self.read(number := numbers[place])
             matches: dict[int, list[Match]] = defaultdict(list)
             for candidates in index.queries(place, own):
                 self.check(number, own, ((numbers[i], *rest) for i, *rest in candidates), matches)

@@ -4,15 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from scipy.cluster.hierarchy import DisjointSet
-
 from idiophone.corpus.recording import Recording
-from idiophone.protocol.copies import WHOLE, Copy
+from idiophone.protocol.findings import WHOLE, Copy, Key
 from idiophone.protocol.roles import DEV, TEST, TRAIN, UNUSED
 from idiophone.protocol.split import NOT_FOR_DEVELOPMENT
 from idiophone.protocol.trials import Utterance
 
-Key = tuple[str, str]  # an utterance's key, and a microphone
 ORDER = (TRAIN, TEST, DEV, UNUSED)  # of two copies, the one on the earlier side stays
 
 
@@ -32,6 +29,10 @@ def find_twins(
     pairs = [
         c for c in copies if c.a[0] in by_key and c.b[0] in by_key and _apart(rows[c.a], rows[c.b])
     ]
+    if not pairs:
+        return []
+    from scipy.cluster.hierarchy import DisjointSet  # slow to import
+
     families, near = DisjointSet(by_key), defaultdict[str, set[str]](set)
     for c in pairs:
         if min(c.share_of_a, c.share_of_b) >= WHOLE:

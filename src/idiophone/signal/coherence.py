@@ -200,7 +200,7 @@ def _aligned(
         tap, source = np.float32(2 / (np.pi * n)), sums[TAPS + n :]
         for i in range(len(turned)):
             turned[i] += tap * source[i]
-    best = np.argmax(plain * plain + turned * turned)
+    best = int(np.argmax(plain * plain + turned * turned))
     phase, delay = np.arctan2(turned[best], plain[best]), TAPS + best
     frames, shift = np.empty((3, count), np.float32), (delay + WAVE_HOP // 2) // WAVE_HOP
     for t in range(count):
