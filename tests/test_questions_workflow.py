@@ -7,7 +7,8 @@ from itertools import product
 import numpy as np
 import pytest
 import soundfile
-from helpers import read_rows, small_corpus, snakemake, write_rows
+import yaml
+from helpers import planned, read_rows, small_corpus, snakemake, write_rows
 
 from idiophone.evaluation.scores import Scores
 
@@ -207,6 +208,17 @@ def test_stored_vectors_give_their_cosines_and_those_the_min_dcf(listed):
     costs = [np.mean(cosines[true] <= t) + 99 * np.mean(cosines[~true] > t) for t in cosines]
     (row,) = (r for r in table(run, "trial_lists") if r["system"] == "theirs")
     assert float(row["min_dcf"]) == pytest.approx(min(costs), abs=1e-5)
+
+
+def test_lists_check_the_audio_that_they_hear_and_stored_vectors_hear_none(listed, tmp_path):
+    config = yaml.safe_load((listed[0] / "study.yaml").read_text())
+    assert "check_corpus" in planned(tmp_path, config, "trial_lists")
+    config["systems"] = config["systems"][:1]
+    assert planned(tmp_path, config, "trial_lists").keys() == {
+        "read_list",
+        "score_list",
+        "trial_lists",
+    }
 
 
 def test_a_run_of_lists_alone_reports_them_and_names_the_system_that_it_leaves_out(listed):

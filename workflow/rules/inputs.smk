@@ -233,6 +233,14 @@ def get_list_recordings(wildcards):
     return recordings_of([plan.trial_lists[wildcards.list]["mic"]], plan.shards)
 
 
+def get_list_speech(wildcards):
+    """Another toolkit's file needs no audio, unless its speech is capped. Audio is checked first."""
+    method, mic = experiment.systems[wildcards.system], plan.trial_lists[wildcards.list]["mic"]
+    if method.only_mic and not method.settings.get("train_seconds"):
+        return {}
+    return speech("results", "wideband", [mic]) | {"verdict": "results/corpus/checked.json"}
+
+
 def get_list_answers(wildcards):
     """Phonemes and imported files are cached by the sides of the split, which a list does not use."""
     mics = [plan.trial_lists[wildcards.list]["mic"]]

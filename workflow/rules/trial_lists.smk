@@ -22,7 +22,7 @@ rule read_list:
 rule score_list:
     """Write scores.txt and the figures of one system on one list, or say why it cannot."""
     input:
-        unpack(lambda w: speech("results", "wideband", [plan.trial_lists[w.list]["mic"]])),
+        unpack(get_list_speech),
         pairs=rules.read_list.output.pairs,
         recordings=get_list_recordings,
         answers=get_list_answers,

@@ -11,7 +11,10 @@ from idiophone.systems.listed import CannotScoreError
 
 with job(snakemake) as record, shared_folder(record) as folder:
     files, params, labels = snakemake.input, snakemake.params, dict(snakemake.wildcards.items())
-    trials, speech = TrialList.load(files.pairs), StoredSpeech(**files)
+    trials, speech = (
+        TrialList.load(files.pairs),
+        StoredSpeech(**files) if files.get("split") else None,
+    )
     recordings = [r._replace(origin=r.path) for r in load_recordings(files.recordings)]
     try:
         scores = list_scores(from_recipe(params.system), trials, speech, recordings, params.as_norm)
