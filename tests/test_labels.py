@@ -10,7 +10,7 @@ from idiophone.protocol.trials import Utterance
 from idiophone.signal.audio import read_audio
 from idiophone.transcripts.export import Labelled, ctm, textgrids
 from idiophone.transcripts.faults import transcript_faults
-from idiophone.transcripts.label_files import LabelFiles, read_ctm
+from idiophone.transcripts.label_files import LabelFiles
 
 PHONES = [("AH", 0, 25), ("B", 25, 50), ('i"', 70, 100)]
 
@@ -77,7 +77,9 @@ def test_a_side_of_a_call_without_labels_does_not_borrow_the_others(tmp_path, ex
 @pytest.mark.parametrize("channels", ["1 3", "A c", "0 2"])
 def test_ctm_channels_keep_their_numbers(tmp_path, channels):
     write(tmp_path, {"a.ctm": "".join(f"a {c} 0 1 AH\n" for c in channels.split())})
-    assert list(read_ctm(tmp_path / "a.ctm")) == ["a#0", "a#2"]
+    sides = [Recording("", "/a.wav", f"x{n}", channel=n) for n in range(4)]
+    files = LabelFiles(tmp_path, sides)
+    assert [len(files.labels(r)) for r in sides] == [1, 0, 1, 0]
 
 
 @pytest.fixture

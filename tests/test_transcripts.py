@@ -13,7 +13,7 @@ from praatio import textgrid
 from idiophone.corpus.reader import read_corpus
 from idiophone.corpus.recording import Recording
 from idiophone.support.errors import InputError
-from idiophone.transcripts.label_files import LabelFiles, read_ctm, read_mlf, read_textgrid
+from idiophone.transcripts.label_files import LabelFiles, read_mlf
 from idiophone.transcripts.lexicon import pronounce_all, read_lexicon, tokens
 
 TEXTGRID = (
@@ -102,18 +102,24 @@ def test_every_format_gives_the_same_phonemes(tmp_path, name, encoding):
     ]
 
 
+def labels_in(path, name):
+    """What a file of labels gives for the audio file of this name."""
+    recording = Recording("", f"/audio/{name}.wav", "x")
+    return LabelFiles(path, [recording]).labels(recording)
+
+
 @pytest.mark.parametrize("style", ["long_textgrid", "short_textgrid"])
 def test_a_textgrid_that_is_cut_off_anywhere_is_never_read_in_part(tmp_path, style):
     grid, path = textgrid.Textgrid(), tmp_path / "a.TextGrid"
     labels = [("AH", 0.1, 0.25), ("B", 0.25, 0.5), ("D", 0.5, 0.75)]
     grid.addTier(textgrid.IntervalTier("phones", [(a, b, name) for name, a, b in labels], 0, 1))
     grid.save(str(path), style, includeBlankSpaces=True)
-    assert read_textgrid(path) == labels
+    assert labels_in(path, "a") == labels
     whole = path.read_text()
     for size in range(len(whole)):
         path.write_text(whole[:size])
         with suppress(InputError):
-            assert read_textgrid(path) == labels
+            assert labels_in(path, "a") == labels
 
 
 def test_a_shared_file_name_never_borrows_another_speakers_labels(tmp_path):
@@ -125,8 +131,8 @@ def test_a_shared_file_name_never_borrows_another_speakers_labels(tmp_path):
 
 
 def test_other_tools_label_files(data):
-    assert read_textgrid(data / "formats/praatio/mary.TextGrid")[0][0] == "m"
-    assert read_ctm(data / "formats/lhotse/supervision.ctm")["recording-1"][0][:2] == (
+    assert labels_in(data / "formats/praatio/mary.TextGrid", "mary")[0][0] == "m"
+    assert labels_in(data / "formats/lhotse/supervision.ctm", "recording-1")[0][:2] == (
         "transcript",
         0.1,
     )

@@ -11,8 +11,9 @@ import pytest
 import soundfile
 from helpers import REPOSITORY, planned, read_rows, small_corpus, snakemake, write_rows
 
+from idiophone.corpus.reader import read_corpus
 from idiophone.evaluation.scores import Scores
-from idiophone.transcripts.label_files import read_ctm, read_textgrid
+from idiophone.transcripts.label_files import LabelFiles
 
 NAMES = {"voice01": "=1+1", "voice02": "<script>alert(1)</script>", "voice03": "../x", "voice04": "007",
          "voice05": "José $a$", "voice06": "josé $a$"}  # fmt: skip
@@ -173,12 +174,11 @@ def test_exports_and_snakemakes_own_report(study):
         "conditions/gmm/any/near/scores.tsv",
     ]
     snakemake(folder, config, *(f"results/{target}" for target in targets))
-    assert len(read_ctm(folder / "results" / targets[0])) == 24
+    rows = [r for r in read_corpus(folder / config["corpus"]).recordings if r.mic == "near"]
+    for target, least in ((targets[0], 0), (targets[2], 40)):
+        files = LabelFiles(folder / "results" / target, rows)
+        assert [len(files.labels(r)) > least for r in rows] == [True] * 24
     assert len(list((folder / "results" / targets[1]).glob("*/*.arpa"))) == 3 * 6
-    assert [
-        len(read_textgrid(path)) > 40
-        for path in (folder / "results" / targets[2]).glob("*.TextGrid")
-    ] == [True] * 24
     exported = [float(row["score:007"]) for row in read_rows(folder / "results" / targets[3])]
     stored = scores(study, "gmm", "any", "near")
     first = read_rows(folder / "results" / targets[3])[0]

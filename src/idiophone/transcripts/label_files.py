@@ -29,12 +29,6 @@ HTK_TICKS = 10_000_000
 TOUCH_SECONDS = 1e-4  # a label that reaches no further into an utterance is its neighbour's
 
 
-def read_textgrid(path: Path, speaker: str = "") -> list[Label]:
-    """The tier of phones; where there are several, the one that also names the speaker."""
-    tiers = _phone_tiers(path)
-    return tiers[_owner(path, list(tiers), Recording("", "", speaker))]
-
-
 def _phone_tiers(path: Path) -> Tracks:
     from praatio.utilities.textgrid_io import parseTextgridStr
 
@@ -130,15 +124,6 @@ def read_mlf(path: Path) -> dict[str, list[Label]]:
                 f'{path}, line {number}: expected a name in quotes, such as "*/a.lab".'
             )
     return {name: read_timed_lines(path, lines, HTK_TICKS) for name, lines in blocks.items()}
-
-
-def read_ctm(path: Path) -> dict[str, list[Label]]:
-    """By recording; a recording with several channels by `name#0`, `name#1` and so on."""
-    return {
-        name + owner * (len(tracks) > 1): labels
-        for name, tracks in _ctm_tracks(path).items()
-        for owner, labels in tracks.items()
-    }
 
 
 def _ctm_tracks(path: Path) -> dict[str, Tracks]:
