@@ -12,7 +12,9 @@ from idiophone.protocol.experiment import CONTROL, Experiment, Method, Mic
 from idiophone.reporting import lettering
 from idiophone.reporting.answers import answers
 from idiophone.reporting.canvas import COLUMN_INCHES, Canvas
-from idiophone.reporting.dataframes import as_latex
+from idiophone.reporting.dataframes import as_latex, small_percent
+from idiophone.reporting.figures import MOST_CONFUSED, most_confused
+from idiophone.reporting.page import FIGURE_BYTES, with_pictures
 from idiophone.reporting.paper import (
     breakdown_latex,
     breakdown_table,
@@ -192,3 +194,26 @@ def test_a_sweep_whose_settings_tie_says_so():
         sweep = pd.DataFrame(grid | {"dev_accuracy": held_out})
         text = answered(experiment({"close": None}), [0.7], sweep=sweep)["Which setting suits a?"]
         assert "“n: 2”" in text and words in text and text.endswith("it has 70.0%.")
+
+
+def test_figures_that_do_not_fit_the_page_are_the_last_of_the_largest_kind(tmp_path):
+    rows = [("voting", f"v{n}") for n in range(6)] + [("det", "d0"), ("det", "d1")]
+    for _, name in rows:
+        (tmp_path / f"{name}.png").write_bytes(bytes(FIGURE_BYTES // 5))
+    index = pd.DataFrame(rows, columns=["section", "file"])
+    index.to_csv(tmp_path / "index.tsv", sep="\t", index=False)
+    found = with_pictures(tmp_path / "index.tsv")
+    assert found["file"][found["png"] != ""].tolist() == ["v0", "v1", "v2", "d0", "d1"]
+
+
+def test_a_matrix_of_many_speakers_shows_both_sides_of_the_commonest_confusions():
+    speakers = [f"s{n}" for n in range(1000)]
+    rows = [("s1", "s900", 1), ("s2", "", 9), ("s500", "s7", 5)]
+    wrong = pd.DataFrame(rows, columns=["speaker", "taken_for", "trials"])
+    assert most_confused(speakers, wrong)[:6] == ["s500", "s7", "s1", "s900", "s0", "s2"]
+    assert len(most_confused(speakers, wrong)) == MOST_CONFUSED
+    assert most_confused(["s10", "s2"], wrong) == ["s2", "s10"]
+
+
+def test_chance_among_thousands_is_not_shown_as_zero():
+    assert [small_percent(1 / n) for n in (20, 1251, 6000)] == ["5.0", "0.08", "0.017"]

@@ -12,6 +12,7 @@ from idiophone.evaluation.phonemes import WHOLE_CLASS
 from idiophone.evaluation.run_tables import EVERY, NEEDED_LEVELS, focus_seconds
 from idiophone.protocol.experiment import Experiment
 from idiophone.protocol.trials import UTTERANCE, length_name
+from idiophone.reporting.dataframes import small_percent
 from idiophone.support.text import listed
 
 Tables = Mapping[str, pd.DataFrame]
@@ -232,7 +233,7 @@ class _Identification:
             "Which phonemes tell speakers apart?",
             sentences,
             f"The accuracy of {system} from one token, for the {tested} speakers who say them all. "
-            f"Chance is {1 / enrolled:.1%}, and the figure has the intervals. {_setting(rows)}",
+            f"Chance is {small_percent(1 / enrolled)}%, and the figure has the intervals. {_setting(rows)}",
         )
 
     def control(self) -> Iterator[Answer]:
@@ -241,7 +242,7 @@ class _Identification:
         row = (rows := self.nearest("control")).iloc[0]
         figure = (
             f"A control that hears only the pauses is right {row.accuracy:.1%} of the "
-            f"time. Chance is {row.chance:.1%}."
+            f"time. Chance is {small_percent(row.chance)}%."
         )
         meaning = (
             "The room and the equipment alone give speakers away here, so expect less when those "

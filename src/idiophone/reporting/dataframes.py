@@ -80,6 +80,11 @@ def shown(value: object) -> str:
     return str(value)
 
 
+def small_percent(share: float) -> str:
+    """With one decimal, or with two digits where it is under 1%, as chance among many is."""
+    return f"{100 * share:.1f}" if share >= 0.01 else f"{100 * share:.2g}"
+
+
 def as_text(frame: pd.DataFrame) -> list[list[str]]:
     """The rows, with each column of numbers in one format."""
     columns = []

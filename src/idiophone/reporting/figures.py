@@ -37,6 +37,7 @@ def draw_figures(
         ("breakdown", figures.breakdown),
         ("sweep", figures.sweep),
         ("phonemes", figures.phonemes),
+        ("speakers", figures.spread),
         ("speakers", figures.confusions),
         ("trial_list_det", figures.list_det),
         ("det", figures.det),
@@ -51,6 +52,16 @@ def draw_figures(
         if table in tables:
             draw(tables[table])
     return canvas.index
+
+
+def most_confused(speakers: list[str], wrong: pd.DataFrame) -> list[str]:
+    """All of a few speakers. Of many, the two sides of the commonest confusions, side by side."""
+    if len(speakers) <= MOST_CONFUSED:
+        return sorted(speakers, key=natural)
+    pairs = wrong[wrong["taken_for"].isin(speakers)]
+    pairs = pairs.sort_values("trials", ascending=False, kind="stable")
+    named = pairs[["speaker", "taken_for"]].to_numpy().ravel()
+    return list(dict.fromkeys([*named, *speakers]))[:MOST_CONFUSED]
 
 
 class _Figures(Plots):
@@ -161,20 +172,34 @@ class _Figures(Plots):
             ) as axes:
                 dot_plots.draw_phonemes(axes, rows)
 
+    def spread(self, table: pd.DataFrame) -> None:
+        """Of more speakers than a matrix holds."""
+        if table["speaker"].nunique() <= MOST_CONFUSED:
+            return
+        title = f"Each speaker's own accuracy; {length_name(self.focus)}"
+        caption = "Over all pairs of microphones. Each system's speakers are in its own order."
+        with self.canvas.figure(["speakers"], title, caption) as axes:
+            for system, rows in table.groupby("system", sort=False):
+                rows = rows.assign(place=range(1, len(rows) + 1))
+                curve(axes, rows, "place", str(system), self.number(system), markers=False)
+            percent_axis(axes)
+            count_axis(axes, "Speakers, the hardest first")
+
     def confusions(self, table: pd.DataFrame) -> None:
         wrong = self.tables.get(
-            "confusions", pd.DataFrame(columns=["system", "speaker", "taken_for", "share"])
+            "confusions",
+            pd.DataFrame(columns=["system", "speaker", "taken_for", "trials", "share"]),
         )
         caption = (
             "Each row is the share of a speaker's trials, over all pairs of microphones; at "
-            f"most the {MOST_CONFUSED} hardest speakers."
+            f"most the {MOST_CONFUSED} speakers who are most often confused."
         )
         for system, rows in table.groupby("system", sort=False):
-            rows = rows.head(MOST_CONFUSED)
-            own = wrong[(wrong["system"] == system) & wrong["speaker"].isin(rows["speaker"])]
+            own = wrong[wrong["system"] == system]
+            names = most_confused(rows["speaker"].tolist(), own)
+            own, rows = (frame[frame["speaker"].isin(names)] for frame in (own, rows))
             shares = {(r.speaker, r.taken_for): r.share for r in own.itertuples()}
             shares |= {(r.speaker, r.speaker): r.accuracy for r in rows.itertuples()}
-            names = sorted(rows["speaker"], key=natural)
             grid = np.array([[shares.get((a, b), 0) for b in names] for a in names], float)
             grid, labels = np.c_[grid, 1 - grid.sum(1)], [dot_plots.shortened(n, 12) for n in names]
             title = f"{system}: who is taken for whom, at {length_name(self.focus)}"

@@ -13,7 +13,7 @@ import yaml
 
 from idiophone.protocol.experiment import CONTROL, Experiment
 from idiophone.reporting.answers import answers
-from idiophone.reporting.dataframes import as_text, read_frame, without_constants
+from idiophone.reporting.dataframes import as_text, read_frame, small_percent, without_constants
 from idiophone.reporting.direction import left_to_right
 from idiophone.reporting.methods import methods_text
 from idiophone.reporting.paper import breakdown_table, by_value, cells, heads, paper_table
@@ -22,6 +22,7 @@ MOST_ROWS = 120  # of a table on the page; its file has all
 CURVES = ("voting", "det", "cmc", "trial_list_det")  # are only offered as files
 OPEN_ROWS = 14  # longer tables start folded
 OPEN_FIGURES = 6
+FIGURE_BYTES = 2_700_000  # of PNG files in the page, which is then under 5 MB
 LIBRARIES = (
     *("idiophone", "snakemake", "numpy", "scipy", "numba", "librosa", "av", "hmmlearn"),
     *("nltk", "pandas", "matplotlib", "pyroomacoustics", "onnxruntime"),
@@ -93,7 +94,7 @@ SECTIONS = (
         "det": "Points of the DET curves",
         "cmc": "Points of the CMC curves",
     }),
-    Section("Speakers", ("confusions",), {
+    Section("Speakers", ("speakers", "confusions"), {
         "speakers": "The hardest speakers first, over all pairs of microphones",
         "confusions": "Who is taken for whom, as a share of the speaker's trials",
         "markers": "The phone trigrams that most mark each speaker's training speech",
@@ -113,13 +114,10 @@ def render(
     tables: Mapping[str, pd.DataFrame],
     figure_index: Path,
 ) -> str:
-    figures, index, sections = figure_index.parent, read_frame(figure_index), []
+    index, sections = with_pictures(figure_index), []
 
     def pictures_of(kinds: tuple[str, ...]) -> list[dict[str, Any]]:
-        return [
-            row | {"png": base64.b64encode((figures / f"{row['file']}.png").read_bytes()).decode()}
-            for row in index[index["section"].isin(kinds)].to_dict("records")
-        ]
+        return index[index["section"].isin(kinds)].to_dict("records")
 
     paper: dict[str, Any] = {}
     if "accuracy" in tables:
@@ -152,6 +150,8 @@ def render(
         methods=methods_text(experiment, settings, check, split_given),
         sections=sections,
         open_figures=OPEN_FIGURES,
+        most_rows=MOST_ROWS,
+        chance=small_percent(1 / check["speakers"]),
         settings=settings,
         split_given=split_given,
         config=yaml.safe_dump(
@@ -163,6 +163,17 @@ def render(
         versions={"Python": platform.python_version()}
         | {name: version(name) for name in LIBRARIES},
     )
+
+
+def with_pictures(figure_index: Path) -> pd.DataFrame:
+    """The figures, with a `png` for those that fit the page. Each kind's first ones come first."""
+    index, room = read_frame(figure_index).assign(png=""), FIGURE_BYTES
+    for row in index.groupby("section").cumcount().sort_values(kind="stable").index:
+        picture = (figure_index.parent / f"{index.at[row, 'file']}.png").read_bytes()
+        if (room := room - len(picture)) < 0:
+            break
+        index.at[row, "png"] = base64.b64encode(picture).decode()
+    return index
 
 
 def _breakdown(frame: pd.DataFrame) -> dict[str, Any] | None:
