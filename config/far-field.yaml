@@ -1,5 +1,5 @@
 # The far-field study: gmm, plm-pp and plm-score on every pair of microphones.
-# Needs only the corpus: --config corpus=PATH. For a corpus with one microphone, also set `simulate`.
+# Add --config corpus=PATH. If your corpus has one microphone, also set `simulate`.
 systems:
   - {name: gmm, train_seconds: 60}
   - plm-pp

@@ -1,5 +1,6 @@
-# The phonetic study: unknown distance, engines against languages, the number of languages, gender.
-# Needs only the corpus: --config corpus=PATH. For a corpus with one microphone, also set `simulate`.
+# The phonetic study: unknown distance, English recognisers ("engines") against other languages,
+# the number of languages, and gender.
+# Add --config corpus=PATH. If your corpus has one microphone, also set `simulate`.
 systems:
   - plm-pp
   - plm-score

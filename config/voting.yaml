@@ -1,5 +1,5 @@
 # The voting study: phoneme HMMs under the study's training and under adaptation.
-# Needs only the corpus: --config corpus=PATH.
+# Add --config corpus=PATH.
 systems:
   - phone-hmm
   - {name: phone-hmm-ml, type: phone-hmm, training: maximum-likelihood}
