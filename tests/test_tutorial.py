@@ -1,25 +1,14 @@
 """The tutorial's commands, run as they are printed."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 from helpers import REPOSITORY, read_rows
+from pages import shell
 
 TEXT = (REPOSITORY / "docs" / "tutorial.md").read_text(encoding="utf-8")
 *STEPS, TYPESET = re.findall(r"```sh\n(.*?)```", TEXT, re.DOTALL)
-
-
-def shell(script, folder):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    options = {"cwd": folder, "env": os.environ | {"PATH": path}, "text": True}
-    done = subprocess.run(["sh", "-ec", script], capture_output=True, **options)
-    assert done.returncode == 0, (done.stdout + done.stderr)[-4000:]
-    return done.stdout
 
 
 @pytest.fixture(scope="module")
@@ -34,12 +23,9 @@ def test_the_commands_print_what_the_tutorial_shows(study):
     assert shown in study[1]
 
 
-def test_the_files_and_pages_that_it_names_exist(study):
+def test_the_files_that_it_names_exist(study):
     named = re.findall(r"results/[\w/.]*\w", TEXT)
     assert named and all((study[0] / name).exists() for name in named)
-    assert all(
-        (REPOSITORY / "docs" / page).is_file() for page in re.findall(r"\((\w+\.md)\)", TEXT)
-    )
 
 
 def test_the_experiment_answers_its_question(study):
