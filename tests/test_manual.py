@@ -8,10 +8,10 @@ from itertools import product
 import pytest
 import yaml
 from helpers import REPOSITORY
+from idiophone.planning.validation import validated
 from pages import PAGES, blocks, prose, shell
 
 from idiophone.planning.schema import Fusion, Settings
-from idiophone.planning.validation import validated
 from idiophone.support.errors import InputError
 from idiophone.systems.registry import system_class
 
