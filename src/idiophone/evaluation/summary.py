@@ -80,7 +80,7 @@ class Summariser:
                     whole = summarise(truth[trials], right[trials])
                     row |= {"ci_low": whole["ci_low"], "ci_high": whole["ci_high"]}
                 named.append({"group": name} | row)
-        named.sort(key=lambda row: -row["seconds"])
+        named.sort(key=lambda row: -float(row["seconds"]))
         return {"subsets": subsets, "recogniser_groups": named}
 
     def _first_with(self, recognisers: list[str], kind: str) -> str | None:

@@ -34,7 +34,7 @@ class Usual(NamedTuple):
         return 1 / (1 + (pairs / self.equal_weight_pairs) ** 2)
 
 
-USUAL = Usual(voice_share=0.15, trial_weight=2.3, session_loss=0.21, equal_weight_pairs=80)
+USUAL = Usual(voice_share=0.15, trial_weight=2.3, session_loss=0.2, equal_weight_pairs=80)
 
 
 class Strangers(NamedTuple):

@@ -25,11 +25,11 @@ CHANGE, CHANGE_IN_PAUSE = 3.0, 1.5  # what a change of voice costs between piece
 
 STEP = 5  # frames
 FINE_CHANGE, FINE_CHANGE_IN_PAUSE = 6.0, 3.0
-PIECE_WEIGHT, SPECTRUM_WEIGHT = 0.7, 0.15  # frames overlap, so each counts for little
+PIECE_WEIGHT, SPECTRUM_WEIGHT = 0.8, 0.12  # frames overlap, so each counts for little
 WORST_FIT = -8.0  # of a piece or a frame, so that no bang decides a turn
 CEPSTRA = 18
 VOICE_BANDS = slice(4, 55)  # 100 to 3,300 Hz
-PRIOR_FRAMES = 400  # that all voices together count for in each one's Gaussian
+PRIOR_FRAMES = 1000  # that all voices together count for in each one's Gaussian
 CLEAR_DB, FLOOR_STEPS = 17, 16  # a frame counts fully this far above the quietest step so near
 
 
