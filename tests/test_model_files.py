@@ -13,6 +13,7 @@ from idiophone import Identifier, InputError
 from idiophone.cli import main
 from idiophone.evaluation.scores import Scores
 from idiophone.identify import recipes
+from idiophone.speech import Clip
 from idiophone.support.storage import load_arrays, save_arrays
 from idiophone.systems import robust
 
@@ -201,3 +202,23 @@ def test_a_model_of_format_1_gives_its_scores_whatever_robust_is_now(monkeypatch
         claim = identifier.verify("voice02", new_speech(2))
         assert claim.accepted
         assert np.isnan(claim.llr)
+
+
+def test_a_model_of_format_2_gives_its_scores():
+    """It is never made again either. It fuses a toy encoder, `robust`, `gmm` and `plm-pp`."""
+    identifier = Identifier.load(STORED / "model-2.npz")
+    fused = {"voice01": -0.349, "voice02": 0.708, "voice03": -0.359}
+    assert scores_of(identifier, new_speech(2)) == pytest.approx(fused, abs=0.005)
+    clip = Clip.from_samples(demo_audio("audio/voice02/day3/1.opus"))
+    np.testing.assert_allclose(
+        [member.score([clip]).scores[0] for member in identifier.gallery.members],
+        [
+            [-0.677, 0.925, -0.621],
+            [-0.246, 1.487, -0.509],
+            [-3617, 2029, -4677],
+            [-51.4, -19.7, -45.9],
+        ],
+        rtol=0.02,
+    )
+    assert identifier.confidence.threshold(0.01, 3, 3) == pytest.approx(2.0756, abs=1e-3)
+    assert [identifier.verify(n, new_speech(2)).accepted for n in fused] == [False, True, False]

@@ -35,7 +35,7 @@ def all_new_speech(speaker):
 
 def toy_encoder(path, seed=0):
     """Random filters over the filter banks, rectified and averaged."""
-    filters = np.random.default_rng(seed).standard_normal((80, 96)).astype(np.float32)
+    filters = np.random.default_rng(seed).standard_normal((80, 48)).astype(np.float32)
     return save_model(path, weights={"w": filters - filters.mean(0)})
 
 
