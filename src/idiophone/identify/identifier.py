@@ -14,6 +14,7 @@ from idiophone.identify.sections import Audio, Recording
 from idiophone.identify.timeline import UNKNOWN, Timeline, find_turns
 from idiophone.signal.layout import SAMPLE_RATE
 from idiophone.support.errors import InputError, suggestion
+from idiophone.support.parallel import one_blas_thread
 from idiophone.support.text import clean, listed
 
 TIMELINE_FALSE_ACCEPT_RATE = 0.1  # there, an enrolled speaker without a name is as wrong
@@ -64,14 +65,16 @@ class Identifier:
         """`system` is an entry of `systems`, or the name of one in `configfile`."""
         from idiophone.identify.training import train_model
 
-        return cls(train_model(corpus, system, configfile, band, pattern, channel))
+        with one_blas_thread():
+            return cls(train_model(corpus, system, configfile, band, pattern, channel))
 
     @classmethod
     def load(
         cls, path: str | Path, *, weights: Sequence[str | Path] = (), functions: Sequence[str] = ()
     ) -> "Identifier":
         """`weights` are the model's files, if they have moved; `functions` the code that it may run."""
-        return cls(load_model(path, _listed(weights), _listed(functions)))
+        with one_blas_thread():
+            return cls(load_model(path, _listed(weights), _listed(functions)))
 
     def save(self, path: str | Path) -> None:
         save_model(path, self._model)
@@ -102,8 +105,9 @@ class Identifier:
                 f"Already enrolled: {listed(known)}. Remove them first, or rename them in {corpus}."
             )
         try:
-            for member in self.gallery.members:
-                member.add(speech.training(member.system))
+            with one_blas_thread():
+                for member in self.gallery.members:
+                    member.add(speech.training(member.system))
         except BaseException:  # a fusion's members must keep the same speakers
             self.gallery.remove(speech.sessions)
             raise
@@ -143,7 +147,8 @@ class Identifier:
             return int(evidence.argmax())
 
         recording = self._recording(audio, sample_rate, channel, false_accept_rate)
-        heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
+        with one_blas_thread():
+            heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
         order = np.argsort(-heard.scores, kind="stable")
         ranking = [(names[i], float(heard.scores[i])) for i in order]
         status, confidence = heard.fault or UNKNOWN, math.nan
@@ -180,7 +185,8 @@ class Identifier:
             return ACCEPT if passes else REJECT
 
         recording = self._recording(audio, sample_rate, channel, false_accept_rate)
-        heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
+        with one_blas_thread():
+            heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
         decision, ratio = heard.fault, math.nan
         if not decision:
             decision = decide(heard.law, heard.evidence, heard.seconds)
@@ -202,7 +208,8 @@ class Identifier:
         """Who spoke when, in order of time. Turns never overlap."""
         recording = self._recording(audio, sample_rate, channel, false_accept_rate)
         rate = None if closed_set else false_accept_rate
-        return find_turns(recording, self.gallery, self.confidence, rate)
+        with one_blas_thread():
+            return find_turns(recording, self.gallery, self.confidence, rate)
 
     def _confidence(self, heard: Heard, best: int, closed_set: bool) -> float:
         if not self.calibrated:
