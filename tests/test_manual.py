@@ -18,6 +18,7 @@ from idiophone.systems.registry import system_class
 # An example that holds one of these needs more than the demo: data, a model, a network or a cluster.
 NOT_THE_DEMO = re.compile(r"DATA|\$REPO|\.onnx|--profile|^(pip|make|pytest) ", re.MULTILINE)
 FILE_NAME = re.compile(r"# ([\w./-]+\.\w+)\n")  # a first line that says where to save an example
+PROFILE = re.compile(r"^\w+-[\w-]+:", re.MULTILINE)  # Snakemake's keys have hyphens, unlike ours
 CLONED = ("Snakefile", "workflow", "profiles", "config", "examples")
 
 
@@ -92,7 +93,7 @@ def test_the_readme_links_to_every_page():
 
 def test_every_config_example_is_valid():
     examples = [text for page in PAGES for language, text in blocks(page) if language == "yaml"]
-    configs = [text for text in examples if not re.match("#.*profiles/", text)]
+    configs = [text for text in examples if not PROFILE.search(text)]
     assert len(configs) > 10
     for text in configs:
         validate(text)
