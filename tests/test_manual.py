@@ -8,11 +8,12 @@ from itertools import product
 import pytest
 import yaml
 from helpers import REPOSITORY
-from idiophone.planning.validation import validated
 from pages import PAGES, blocks, prose, shell
 
-from idiophone.planning.schema import Fusion, Settings
+from idiophone.planning.schema import Settings
 from idiophone.support.errors import InputError
+from idiophone.support.validation import validated
+from idiophone.systems.entries import Fusion
 from idiophone.systems.registry import system_class
 
 # An example that holds one of these needs more than the demo: data, a model, a network or a cluster.
