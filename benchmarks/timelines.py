@@ -10,8 +10,9 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import librosa
 import numpy as np
-from casts import Cast, casts, heard_in
+from casts import ROOMS, Cast, casts, heard_in
 from peer import Peer
 
 from idiophone.signal.audio import read_audio
@@ -22,20 +23,15 @@ sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from meetings import Turns, assemble, errors
 
 MEETINGS, SECONDS = 10, 120
-ROOMS = {
-    "close": None,
-    "booth, 0.5 m": ("booth_50cm", 25),
-    "office, 3 m": ("office_3m", 15),
-    "hall, 5 m": ("hall_5m", 10),
-}
 
 
 def meetings(cast: Cast) -> Iterator[tuple[np.ndarray, Turns]]:
-    """Everyone takes part in turn."""
-    speech, rng = (
-        {n: np.concatenate(own) for n, own in cast.speech().items()},
-        np.random.default_rng(0),
-    )
+    """Everyone takes part in turn. The silence around each utterance is trimmed."""
+    speech = {
+        name: np.concatenate([librosa.effects.trim(x, top_db=35)[0] for x in own])
+        for name, own in cast.speech().items()
+    }
+    rng = np.random.default_rng(0)
     enrolled = {r.speaker for r in cast.training}
     known, others = ([n for n in speech if (n in enrolled) == kind] for kind in (True, False))
     queue = np.concatenate([rng.permutation(known) for _ in range(MEETINGS)]).tolist()

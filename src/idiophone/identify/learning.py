@@ -139,18 +139,13 @@ def _affordable(trials: Rehearsal, means: np.ndarray, lengths: np.ndarray) -> np
 
     Few pairs may hold no two like voices, so caution that costs so little is worth having.
     """
-    steps, own = (
-        -NormalDist().inv_cdf(DEFAULT_FALSE_ACCEPT_RATE / trials.evidence.shape[1]),
-        trials.own,
-    )
     lows = means.copy()
     for far, column in np.ndindex(means.shape):
-        rows = ~trials.stranger & (trials.far == far) & (trials.seconds == lengths[column])
-        if rows.sum() > 1:
-            lows[far, column] = min(
-                own[rows].min(), own[rows].mean() - LOW_DEVIATIONS * own[rows].std()
-            )
-    return (lows - means) / steps
+        alike = (trials.far == far) & (trials.seconds == lengths[column])
+        if len(own := trials.own[alike & ~trials.stranger]) > 1:
+            lows[far, column] = min(own.min(), own.mean() - LOW_DEVIATIONS * own.std())
+    rate = DEFAULT_FALSE_ACCEPT_RATE / trials.evidence.shape[1]
+    return (lows - means) / -NormalDist().inv_cdf(rate)
 
 
 def _clarity(trials: Rehearsal, far: bool) -> float:

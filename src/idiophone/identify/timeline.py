@@ -16,7 +16,7 @@ from idiophone.speech import Clip
 from idiophone.support.errors import InputError
 
 UNKNOWN = "unknown"
-TURN_PAUSE_SECONDS = 0.8  # a longer pause ends a turn
+TURN_PAUSE_SECONDS = 1.5  # a longer pause ends a turn
 SURE_SECONDS = 5  # so much speech counts, however much music or noise surrounds it
 HEARD_FRAMES = np.arange(40, 101, 10)  # of a piece's middle; equal lengths share a batch
 
@@ -52,19 +52,16 @@ def find_turns(
             raise InputError(
                 f"{recording.name} holds narrowband audio. Use a model enrolled with --band narrowband."
             )
-        for turn in _section_turns(
-            section, gallery, law.suited_to(section.clarity()), false_accept_rate
-        ):
-            last = turns[-1] if turns else turn
-            if (
-                turns
-                and last.speaker == turn.speaker
-                and turn.start - last.end <= TURN_PAUSE_SECONDS
-            ):
-                turns[-1] = last._replace(end=turn.end)
-            else:
-                turns.append(turn)
+        suited = law.suited_to(section.clarity())
+        for turn in _section_turns(section, gallery, suited, false_accept_rate):
+            if turns and _goes_on(turns[-1], turn):
+                turn = turn._replace(start=turns.pop().start)
+            turns.append(turn)
     return turns
+
+
+def _goes_on(last: Turn, turn: Turn) -> bool:
+    return last.speaker == turn.speaker and turn.start - last.end <= TURN_PAUSE_SECONDS
 
 
 def _section_turns(
@@ -77,15 +74,12 @@ def _section_turns(
     )
     voices = cluster(_vectors(gallery, clips), pieces, spectra := spectra_of(section.samples))
     each = (np.flatnonzero(voices.of_pieces == voice) for voice in range(voices.fits.shape[1]))
-    names = _names(gallery, law, [[clips[i] for i in own] for own in each], rate)
+    names = _names(gallery, law, [[clips[i] for i in own] for own in each], voices.apart, rate)
     owners = np.array(names)[place_changes(spectra, section.speech, pieces, voices)]
-    turns = (
-        Turn(start, end, name)
-        for name in set(names)
-        for start, end in (
-            (section.first + runs_of(section.speech & (owners == name))) / FRAME_RATE
-        ).tolist()
-    )
+    turns = []
+    for name in set(names):
+        seconds = (section.first + runs_of(section.speech & (owners == name))) / FRAME_RATE
+        turns += [Turn(start, end, name) for start, end in seconds.tolist()]
     return sorted(turns)
 
 
@@ -114,9 +108,13 @@ def _names(
     gallery: Gallery,
     law: Confidence,
     said: list[list[Clip]],
+    apart: np.ndarray,
     rate: float | None,
 ) -> list[str]:
-    """A voice that is too short or faint for a name may still pass for one who is plainly there."""
+    """A voice that is too short or faint for a name may still pass for one who is plainly there.
+
+    Of two people who pass for the same speaker, only the likelier keeps the name.
+    """
     evidence = np.vstack([gallery.score_together(clips).evidence for clips in said])
     best, names = evidence.argmax(1), np.array([*gallery.speakers, UNKNOWN])
     if rate is None:
@@ -131,4 +129,5 @@ def _names(
         highest = law.undimmed(highest, highest[plain].max())
     present = np.unique(best[passes(highest, enrolled)])
     named = np.isin(best, present) & passes(highest, max(len(present), 1))
+    named &= ~(apart & (best[:, None] == best) & (highest[:, None] < highest)).any(1)
     return names[np.where(named, best, -1)].tolist()

@@ -21,6 +21,7 @@ LEAST_PIECE_FRAMES = 40  # a shorter stretch goes by its spectrum and its neighb
 PIECES_EACH, MOST_CLUSTERS = 8, 24  # at the start
 ROUNDS = 5
 ALIKE = 0.85  # clusters are one voice if their pieces are this share as alike as each one's own
+UNLIKE = 0.55  # on the same scale; one person's clusters are nearly always more alike
 CHANGE, CHANGE_IN_PAUSE = 3.0, 1.5  # what a change of voice costs between pieces, in log odds
 
 STEP = 5  # frames
@@ -43,6 +44,7 @@ class Spectra(NamedTuple):
 class Voices(NamedTuple):
     of_pieces: np.ndarray
     fits: np.ndarray  # pieces by voices: log-likelihoods
+    apart: np.ndarray  # voices by voices: whether they are plainly two people
 
 
 def cut_pieces(speech: np.ndarray) -> np.ndarray:
@@ -71,7 +73,9 @@ def cluster(vectors: np.ndarray, pieces: np.ndarray, spectra: Spectra) -> Voices
         while (kinship := _kinship(likeness, voices)).max() >= ALIKE:
             first, second = np.unravel_index(kinship.argmax(), kinship.shape)
             voices = _renumbered(np.where(voices == second, first, voices))
-    return Voices(voices, trust * _fits(likeness, voices))
+    ample = np.bincount(voices) >= PIECES_EACH
+    apart = (kinship < UNLIKE) & np.outer(ample, ample) & ~np.eye(len(ample), dtype=bool)
+    return Voices(voices, trust * _fits(likeness, voices), apart)
 
 
 def place_changes(
