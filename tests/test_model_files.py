@@ -5,6 +5,7 @@ import shutil
 
 import numpy as np
 import pytest
+import soundfile
 import yaml
 from helpers import demo_audio, snakemake
 from voices import STORED, new_speech, rows_of, table, toy_encoder
@@ -13,6 +14,7 @@ from idiophone import Identifier, InputError
 from idiophone.cli import main
 from idiophone.evaluation.scores import Scores
 from idiophone.identify import recipes
+from idiophone.signal.audio import read_audio
 from idiophone.speech import Clip
 from idiophone.support.storage import load_arrays, save_arrays
 from idiophone.systems import robust
@@ -222,3 +224,13 @@ def test_a_model_of_format_2_gives_its_scores():
     )
     assert identifier.confidence.threshold(0.01, 3, 3) == pytest.approx(2.0756, abs=1e-3)
     assert [identifier.verify(n, new_speech(2)).accepted for n in fused] == [False, True, False]
+
+
+def test_a_config_also_says_how_to_read_the_corpus(tmp_path):
+    for voice in (1, 2):
+        speech = read_audio(new_speech(voice))
+        soundfile.write(tmp_path / f"take-v{voice}.wav", np.c_[speech * 0, speech], 16000)
+    config = {"systems": ["gmm"], "pattern": "take-{speaker}.wav", "channel": 1, "band": "6khz"}
+    (study := tmp_path / "study.yaml").write_text(yaml.safe_dump(config))
+    identifier = Identifier.enrol(tmp_path, system="gmm", configfile=study)
+    assert (identifier.speakers, identifier.band) == (["v1", "v2"], "6khz")

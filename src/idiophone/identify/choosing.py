@@ -40,7 +40,7 @@ class Choice:
     members: list[tuple[Entry, dict[str, Recipe]]]  # each with the points of its sweep, or one
     weights: list[float] | None
     lengths: Sequence[float]  # of the trials that settle what is open
-    band: str | None
+    reading: dict[str, Any]  # the config's `band`, `pattern` and `channel`
 
     @classmethod
     def of(cls, system: str | Mapping[str, Any], configfile: str | Path | None) -> "Choice":
@@ -49,7 +49,9 @@ class Choice:
         locate = Locator([Path.cwd(), *([Path(configfile).parent] if configfile else [])])
 
         def setting(kind: Any, key: str, default: Any) -> Any:
-            return validated(kind, config[key], key) if config.get(key) else default
+            return (
+                validated(kind, config[key], key) if config.get(key) not in (None, []) else default
+            )
 
         *others, last = _entries(_parsed(system))
         defined = [*map(Entry.of, setting(Entries, "systems", [])), *others]
@@ -86,7 +88,12 @@ class Choice:
         lengths = setting(Lengths, "test_seconds", SECONDS)
         band = setting(BandName, "band", "auto")
         seconds = [UTTERANCE if s == "utterance" else s for s in lengths]
-        return cls(members, weights, seconds, None if band == "auto" else band)
+        reading = {
+            "band": None if band == "auto" else band,
+            "pattern": setting(str, "pattern", None),
+            "channel": setting(Annotated[int, Field(ge=0)], "channel", None),
+        }
+        return cls(members, weights, seconds, reading)
 
     @property
     def learns_weights(self) -> bool:

@@ -66,7 +66,9 @@ class Identifier:
         from idiophone.identify.training import train_model
 
         with one_blas_thread():
-            return cls(train_model(corpus, system, configfile, band, pattern, channel))
+            return cls(
+                train_model(corpus, system, configfile, band=band, pattern=pattern, channel=channel)
+            )
 
     @classmethod
     def load(

@@ -22,12 +22,12 @@ def train_model(
     corpus: str | Path,
     system: str | Mapping[str, Any],
     configfile: str | Path | None,
-    band: str | None,
-    pattern: str | None,
-    channel: int | None,
+    **reading: Any,
 ) -> Model:
+    """`reading` has the `band`, `pattern` and `channel`. Any that is None comes from the config."""
     choice = Choice.of(system, configfile)
-    speech = Speech.of(corpus, band or choice.band, pattern, channel, with_dev=choice.is_open)
+    given = {key: value for key, value in reading.items() if value is not None}
+    speech = Speech.of(corpus, **choice.reading | given, with_dev=choice.is_open)
     if len(speech.sessions) < 2:
         raise InputError(
             f"{corpus} has one speaker. A new model needs two; an existing one takes --add."
