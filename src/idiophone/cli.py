@@ -86,7 +86,7 @@ def _parser() -> argparse.ArgumentParser:
     for own, action, rate in (
         (identify, _identify, 1),
         (verify, _verify, 1),
-        (timeline, _timeline, 10),
+        (timeline, _timeline, 5),
     ):
         own.add_argument("model", type=Path)
         if own is verify:

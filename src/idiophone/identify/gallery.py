@@ -1,7 +1,7 @@
 """The enrolled speakers, as one system or a fusion of several knows them."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,6 +54,11 @@ class Member:
     def system(self) -> System:
         return self.enrolment.system
 
+    @property
+    def embedder(self) -> Extractor | None:
+        """What gives the system a clip's vector, if it works with vectors."""
+        return next((e for e in self.system.extractors("test") if e.kind == "embeddings"), None)
+
     def add(self, speakers: Mapping[str, Sequence[Clip]]) -> None:
         extract_ahead(self.system, "train", speakers.values())
         self.enrolment.add(speakers)
@@ -66,6 +71,17 @@ class Member:
         if self.system.adds_up:
             evidence = evidence / [[max(len(clip.live()), 1)] for clip in clips]
         return Scored(scores, evidence)
+
+    def score_together(self, clips: Sequence[Clip]) -> Scored:
+        """Vectors are averaged, and not embedded again. Their mean stands for a clip like these,
+        since a back end may know short clips from long ones."""
+        if not (embedder := self.embedder):
+            return self.score([Clip(tuple(p for clip in clips for p in clip.parts), clips[0].band)])
+        typical = replace(max(clips, key=lambda clip: clip.length))
+        weighed = (clip.length * clip.extract(embedder) for clip in clips)
+        if vectors := [vector for vector in weighed if len(vector)]:
+            typical.answers[embedder.name] = unit(np.sum(vectors, 0))
+        return self.score([typical])
 
 
 @dataclass
@@ -80,9 +96,7 @@ class Gallery:
 
     @property
     def embedders(self) -> list[Extractor]:
-        """Those of the members' extractors that give a vector for a clip."""
-        each = (e for member in self.members for e in member.system.extractors("test"))
-        return list({e.name: e for e in each if e.kind == "embeddings"}.values())
+        return list({e.name: e for member in self.members if (e := member.embedder)}.values())
 
     @property
     def adds_up(self) -> bool:
@@ -93,20 +107,19 @@ class Gallery:
             member.enrolment.remove(names)
 
     def score(self, clips: Sequence[Clip]) -> Scored:
-        scores, evidence = np.stack([member.score(clips) for member in self.members], 1)
-        if self.weights is None:
-            return Scored(scores[0], evidence[0])
-        seconds = np.array([max(clip.length, 1) / FRAME_RATE for clip in clips])
-        return Scored(fuse(scores, seconds, self.weights), np.tensordot(self.shares, evidence, 1))
+        lengths = [clip.length for clip in clips]
+        return self._fused([member.score(clips) for member in self.members], lengths)
 
     def score_together(self, clips: Sequence[Clip]) -> Scored:
-        """Clips that were scored, as one. Their vectors are averaged, and not embedded again."""
-        joined = Clip(tuple(part for clip in clips for part in clip.parts), clips[0].band)
-        for embedder in self.embedders:
-            weighed = (clip.length * clip.extract(embedder) for clip in clips)
-            if vectors := [vector for vector in weighed if len(vector)]:
-                joined.answers[embedder.name] = unit(np.sum(vectors, 0))
-        return self.score([joined])
+        """Clips that were scored, as one."""
+        length = sum(clip.length for clip in clips)
+        return self._fused([member.score_together(clips) for member in self.members], [length])
+
+    def _fused(self, members: list[Scored], lengths: list[int]) -> Scored:
+        if self.weights is None:
+            return members[0]
+        (scores, evidence), seconds = np.stack(members, 1), np.maximum(lengths, 1) / FRAME_RATE
+        return Scored(fuse(scores, seconds, self.weights), np.tensordot(self.shares, evidence, 1))
 
 
 def extract_ahead(system: System, side: str, groups: Iterable[Sequence[Clip]]) -> None:

@@ -17,7 +17,7 @@ from idiophone.support.errors import InputError, suggestion
 from idiophone.support.parallel import one_blas_thread
 from idiophone.support.text import clean, listed
 
-TIMELINE_FALSE_ACCEPT_RATE = 0.1  # there, an enrolled speaker without a name is as wrong
+TIMELINE_FALSE_ACCEPT_RATE = 0.05  # there, an enrolled speaker without a name is as wrong
 IDENTIFIED, ACCEPT, REJECT = "identified", "accept", "reject"
 
 
