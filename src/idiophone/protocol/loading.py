@@ -1,12 +1,6 @@
 """A corpus as clips in memory, for work outside the workflow."""
 
-import os
-import shutil
-import tempfile
-import threading
-import weakref
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,7 +9,7 @@ import numpy as np
 from idiophone.corpus.recording import Recording
 from idiophone.protocol.bands import choose_band
 from idiophone.protocol.facts import Facts
-from idiophone.protocol.survey import survey
+from idiophone.protocol.survey import Survey, survey
 from idiophone.signal.audio import read_audio
 from idiophone.signal.layout import narrowest
 from idiophone.signal.silence import live_frames
@@ -23,42 +17,12 @@ from idiophone.speech import Clip, Part, Recent, Take
 from idiophone.support.errors import raise_faults
 from idiophone.support.parallel import in_parallel
 from idiophone.support.progress import progress
-
-SPOOL_BYTES = 1 << 30  # over four hours
-
-
-class Spool:
-    """Decoded samples in a nameless temporary file, as far as there is room.
-
-    Training goes over its speech several times, and decoding it again would take a fifth of the time.
-    """
-
-    def __init__(self) -> None:
-        self.file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
-        self.room = min(SPOOL_BYTES, shutil.disk_usage(tempfile.gettempdir()).free // 4)
-        self.places: dict[tuple[str, str], tuple[int, int]] = {}
-        self.used, self.lock = 0, threading.Lock()
-
-    def keep(self, r: Recording, samples: np.ndarray) -> None:
-        with self.lock:
-            place, self.used = self.used, self.used + samples.nbytes
-        with suppress(OSError):  # others may fill the disk
-            fits = place + samples.nbytes <= self.room
-            if fits and os.pwrite(self.file.fileno(), samples.data, place) == samples.nbytes:
-                self.places[r.key, r.mic] = len(samples), place
-
-    def read(self, r: Recording) -> np.ndarray:
-        if place := self.places.get((r.key, r.mic)):
-            samples = np.empty(place[0], np.float32)
-            os.preadv(self.file.fileno(), [samples.data], place[1])
-            return samples
-        return read_audio(r.path, r.channel, r.start, r.end)
+from idiophone.support.spool import Spool
 
 
 @dataclass(eq=False)
 class FileTake(Take):
-    """Reads its samples, and computes its frames, again when they are needed."""
+    """Its samples and frames wait in the spool. Those that found no room are made again."""
 
     recording: Recording
     length: int
@@ -68,6 +32,9 @@ class FileTake(Take):
     def samples(self) -> np.ndarray:
         return _samples(self)
 
+    def frames(self, band: str) -> np.ndarray:
+        return _frames(self, band)
+
     def live(self, band: str, start: int, end: int) -> np.ndarray:
         if self._live is None:
             self._live = live_frames(self.samples())
@@ -76,7 +43,16 @@ class FileTake(Take):
 
 @partial(Recent, most_bytes=8 << 20)
 def _samples(take: FileTake) -> np.ndarray:
-    return take.spool.read(take.recording)
+    samples = take.spool.get(((r := take.recording).key, r.mic))
+    return read_audio(r.path, r.channel, r.start, r.end) if samples is None else samples
+
+
+@partial(Recent, most_bytes=0)
+def _frames(take: FileTake, band: str) -> np.ndarray:
+    key = take.recording.key, take.recording.mic, band
+    if (frames := take.spool.get(key)) is None:
+        take.spool.keep(key, frames := Take.frames(take, band))
+    return frames
 
 
 @dataclass
@@ -97,7 +73,11 @@ def load_takes(recordings: Sequence[Recording]) -> Loaded:
         files.setdefault(r.path, []).append(r)
     facts: dict[str, dict[str, Facts]] = {}
     spool = Spool()
-    surveys = in_parallel(partial(survey, for_trials=False, keep=spool.keep), files.values())
+
+    def read(own: list[Recording]) -> Survey:
+        return survey(own, False, lambda r, samples: spool.keep((r.key, r.mic), samples))
+
+    surveys = in_parallel(read, files.values())
     for found in progress(surveys, "reading audio", len(files)):
         for mic, known in found.facts.items():
             facts.setdefault(mic, {}).update(known)

@@ -25,6 +25,6 @@ def live_frames(samples: np.ndarray, peak: float | None = None) -> np.ndarray:
     if not len(places):
         return np.broadcast_to(True, count)  # which takes no memory
     live = np.ones(count, bool)
-    touched = (places[:, None] // 2 + np.arange(-1, 2)).ravel()
+    touched = np.add.outer(places // 2, [-1, 0, 1]).ravel()
     live[touched[(touched >= 0) & (touched < count)]] = False
     return live
