@@ -6,8 +6,9 @@ change of gain moves c0 and the power by a constant, and nothing else.
 """
 
 import math
+from contextlib import suppress
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.fft
@@ -29,7 +30,11 @@ from idiophone.signal.layout import (
     Band,
 )
 from idiophone.signal.silence import live_frames, peak_of
+from idiophone.support.caches import spare_cache
+from idiophone.support.errors import InputError
+from idiophone.support.hashing import digest
 from idiophone.support.jit import kernel
+from idiophone.support.storage import load_arrays, replacing, save_arrays
 
 PRE_EMPHASIS = 0.97
 LPC_ORDER = 13
@@ -67,12 +72,19 @@ def static_frames(samples: np.ndarray, band: str | Band = "wideband") -> np.ndar
 
 
 def _mel_filters(band: Band, count: int) -> np.ndarray:
-    """Triangles on HTK's mel scale, each with a sum of 1. librosa's take half a second to import."""
-    ends = np.log1p(np.array([band.low_hz, band.high_hz]) / 700)
-    corners = 700 * np.expm1(np.linspace(ends[0], ends[1], count + 2))
-    hertz = np.fft.rfftfreq(band.sample_rate // 40, 1 / band.sample_rate)
-    filters = np.array([np.interp(hertz, corners[i : i + 3], [0, 1, 0]) for i in range(count)])
-    return (filters / filters.sum(1, keepdims=True)).astype(np.float32)
+    """librosa's. Its import would cost every job half a second, so the user's cache keeps them."""
+    settings: dict[str, Any] = {"sr": band.sample_rate, "n_fft": band.sample_rate // 40}
+    settings |= {"n_mels": count, "fmin": band.low_hz, "fmax": band.high_hz, "htk": True, "norm": 1}
+    if (kept := spare_cache("idiophone") / f"mel-{digest(settings)}.npz").is_file():
+        return load_arrays(kept)[0]["filters"]
+    import librosa
+
+    filters = librosa.filters.mel(**settings)
+    with suppress(OSError, InputError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(kept) as partial:
+            save_arrays(partial, {"filters": filters})
+    return filters
 
 
 class Analysis(NamedTuple):

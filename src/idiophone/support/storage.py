@@ -1,7 +1,7 @@
 """Arrays on disk: plain `.npz` archives with a JSON header, never pickles."""
 
 import json
-import os
+import threading
 import weakref
 import zipfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
@@ -116,7 +116,7 @@ def load_header(path: str | Path) -> dict[str, Any]:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A file to write that then takes `path`'s place. A failure leaves `path` as it was."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    partial = path.with_name(f".{path.name}.{threading.get_native_id()}.partial")
     try:
         yield partial
         partial.replace(path)
