@@ -96,7 +96,7 @@ def test_parts_cover_every_item_once_and_are_even():
 def test_no_job_of_voxcelebs_size_holds_more_scores_than_fit():
     plan = SimpleNamespace(
         sizes={"speakers": 1251, "seconds": 350 * 3600, "utterances": 150_000}
-        | {"tested_utterances": 18_750},
+        | {"tested_seconds": 350 * 3600 // 8},
         experiment=SimpleNamespace(seconds=[UTTERANCE, 3]),
         shards=parts(128),
         systems={"a": {"enrols_apart": True, "scores_apart": True}},

@@ -39,18 +39,19 @@ def sizes_of(recordings: Sequence[Recording], roles: Roles) -> dict[str, int]:
     """Where the split is still open, it is taken to hold out one session, or else a quarter."""
     sessions = Counter(speaker for speaker, _ in {(r.speaker, r.session) for r in recordings})
     parts = {speaker: count if count > 1 else 4 for speaker, count in sessions.items()}
-    speakers = {r.key: r.speaker for r in recordings}
+    lengths = [r.end - r.start if r.end else r.size / 32_000 for r in recordings]
     tested = sum(
-        1 / parts[speaker] if roles.by_key[key] == OPEN else roles.by_key[key] == TEST
-        for key, speaker in speakers.items()
+        length / parts[r.speaker] if role == OPEN else length * (role == TEST)
+        for r, length in zip(recordings, lengths, strict=True)
+        for role in [roles.by_key[r.key]]
     )
-    largest = max(recordings, key=lambda r: r.end - r.start if r.end else r.size / 32_000)
+    seconds = seconds_per_mic(recordings)
     return {
         "speakers": len(sessions),
-        "seconds": round(seconds_per_mic(recordings)),
-        "longest_seconds": round(seconds_per_mic([largest])),
-        "utterances": len(speakers),
-        "tested_utterances": round(tested),
+        "utterances": len(roles.by_key),
+        "seconds": round(seconds),
+        "tested_seconds": round(seconds * tested / (sum(lengths) or 1)),
+        "longest_seconds": round(seconds_per_mic([recordings[lengths.index(max(lengths))]])),
     }
 
 

@@ -37,7 +37,7 @@ class Sizes:
 
     @cached_property
     def tested_share(self) -> float:
-        return self.plan.sizes["tested_utterances"] / self.plan.sizes["utterances"]
+        return self.plan.sizes["tested_seconds"] / max(self.plan.sizes["seconds"], 1)
 
     @cached_property
     def cells(self) -> float:
