@@ -28,7 +28,7 @@ rule summarise:
     wildcard_constraints:
         part=one_of(sizes.summary_parts),
     resources:
-        mem_mb=memory_mb(1000, scores=4.5),
+        mem_mb=memory_mb(1000, scores=3.5),
         runtime=runtime(0, per_million_scores=1),
     params:
         experiment=asdict(experiment),
