@@ -6,6 +6,7 @@ import threading
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
+import numpy as np
 import pytest
 import soundfile
 import yaml
@@ -15,6 +16,7 @@ from hypothesis import strategies as st
 
 from idiophone.corpus import download
 from idiophone.corpus.reader import read_corpus
+from idiophone.planning.lists import seconds_per_mic
 from idiophone.support.errors import InputError
 
 CLEAN = """path,speaker,session,split,start
@@ -232,3 +234,18 @@ def test_the_librispeech_config_downloads_and_runs(tmp_path, publisher):
     assert {
         (r["speakers_tested"], r["protocol"]) for r in read_rows(tmp_path / "run" / target)
     } == {("3", "cross-session")}
+
+
+@pytest.mark.parametrize(
+    ("suffix", "rate", "channels"),
+    [("wav", 8000, 1), ("wav", 48000, 2), ("flac", 44100, 1), ("mp3", 16000, 1), ("ogg", 16000, 2)],
+)
+def test_the_guessed_length_of_a_corpus_does_not_depend_on_its_format(
+    tmp_path, suffix, rate, channels
+):
+    rng = np.random.default_rng(0)
+    for number in range(12):
+        (folder := tmp_path / f"speaker{number % 2}").mkdir(exist_ok=True)
+        noise = rng.normal(0, 0.1, (rate * (1 + number % 3), channels))
+        soundfile.write(folder / f"{number}.{suffix}", noise, rate)
+    assert seconds_per_mic(read_corpus(tmp_path).recordings) == pytest.approx(24, rel=0.1)

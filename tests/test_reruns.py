@@ -20,6 +20,7 @@ def corpus(tmp_path):
         "corpus": str(tmp_path / "corpus/corpus.tsv"),
         "systems": ["gmm"],
         "test_seconds": [3, 1],
+        "shards": 2,
     }
     return rows, config
 

@@ -9,6 +9,7 @@ import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,22 +17,30 @@ from idiophone.corpus.reader import Corpus
 from idiophone.corpus.recording import Recording
 from idiophone.protocol.breakdown import Values, group_of
 from idiophone.protocol.roles import OPEN, TEST, Roles
+from idiophone.signal.audio import open_audio
+from idiophone.support.errors import InputError
 from idiophone.support.hashing import digest
+from idiophone.support.sampling import evenly
 from idiophone.support.storage import replacing
 
 FOLDER = Path(".snakemake/corpus")
 # Its rows only word messages, so its name is fixed and it reruns nothing.
 CURRENT_ORIGINS = str(FOLDER / "origins.json")
 SHARD_SECONDS = 2 * 3600  # of one microphone
-_BYTES_PER_SECOND = {".flac": 18_000, ".mp3": 5000, ".ogg": 5000, ".opus": 3000, ".m4a": 8000}
+ONE_SHARD_SECONDS = 600  # up to which a second shard's jobs would take longer to start than to work
+MEASURED_FILES = 8  # of each microphone and format
 
 
 def seconds_per_mic(recordings: Sequence[Recording]) -> float:
-    """A guess from the sizes of the files."""
+    """A guess from the sizes of the files, and the lengths of a few."""
     seconds: dict[str, float] = defaultdict(float)
+    unknown = defaultdict(list)
     for r in recordings:
-        rate = _BYTES_PER_SECOND.get(r.path[r.path.rfind(".") :].lower(), 32_000)
-        seconds[r.mic] += r.end - r.start if r.end else r.size / rate
+        seconds[r.mic] += r.end - r.start if r.end else 0
+        if not r.end and r.size > 0:
+            unknown[r.mic, r.path.rpartition("/")[2].rpartition(".")[2].lower()].append(r)
+    for (mic, _), own in unknown.items():
+        seconds[mic] += sum(r.size for r in own) / _bytes_per_second(evenly(own, MEASURED_FILES))
     return max(seconds.values())
 
 
@@ -55,10 +64,23 @@ def sizes_of(recordings: Sequence[Recording], roles: Roles) -> dict[str, int]:
     }
 
 
+def _bytes_per_second(recordings: Sequence[Recording]) -> float:
+    size, seconds = 0, 0.0
+    for r in recordings:
+        with suppress(InputError), open_audio(r.path) as sound:  # the check reports bad files
+            size, seconds = (
+                size + r.size * bool(sound.likely_seconds),
+                seconds + sound.likely_seconds,
+            )
+    return size / seconds if seconds else 32_000
+
+
 def into_shards(recordings: Sequence[Recording], count: int | None) -> dict[str, list[Recording]]:
     """Speakers by a stable hash, so that a new one changes one shard."""
     if count is None:  # a power of two changes seldom as a corpus grows
-        count = max(2, 1 << int(seconds_per_mic(recordings) / SHARD_SECONDS / 2).bit_length())
+        seconds = seconds_per_mic(recordings)
+        least = 1 if seconds <= ONE_SHARD_SECONDS else 2
+        count = max(least, 1 << int(seconds / SHARD_SECONDS / 2).bit_length())
     places = {name: int(digest(name), 16) % count for name in {r.speaker for r in recordings}}
     shards = defaultdict(list)
     for recording in recordings:

@@ -105,6 +105,7 @@ class AudioFile:
                 f"{path} has a sample rate of {self.samplerate} Hz. Use recordings of 8 to 384 kHz."
             )
         self.stated_seconds = self._stated_seconds()
+        self.likely_seconds: float = max(self._container.duration or 0, 0) / av.time_base
         self._stated_bytes = self.stated_seconds * (context.bit_rate or 0) / 8
         plain = self._codec.startswith(_PCM) or self._format == "mp3"
         if plain and self._stated_bytes > 1.01 * self._container.size + SLACK_BYTES:
