@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import betaincinv
 
 from idiophone.evaluation.scores import Scores, decide
 from idiophone.support.tables import Row
@@ -31,6 +30,8 @@ def interval(*classes: np.ndarray) -> tuple[float, float]:
     bound and 1 for the upper. A beta distribution with the moments of that weighted mean gives the
     bound. Where all values are 0 or 1, this is the Clopper-Pearson interval.
     """
+    from scipy.special import betaincinv  # slow to import
+
     bounds = []
     for extreme, tail in ((0.0, (1 - CONFIDENCE) / 2), (1.0, (1 + CONFIDENCE) / 2)):
         mean = variance = 0.0

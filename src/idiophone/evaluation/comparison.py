@@ -6,7 +6,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from idiophone.evaluation.accuracy import CONFIDENCE, interval
 from idiophone.support.tables import Row
@@ -41,6 +40,8 @@ def sign_flip_p(differences: np.ndarray) -> float:
 
 def paired_interval(differences: np.ndarray, trials: int) -> tuple[float, float]:
     """Student's interval. Its standard error is never less than the weight of one trial."""
+    from scipy.special import stdtrit  # slow to import
+
     if (count := len(differences)) < 2:
         return -1.0, 1.0
     error = max(differences.std(ddof=1) / np.sqrt(count), 1 / trials)
