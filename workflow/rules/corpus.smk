@@ -56,8 +56,8 @@ rule search:
         part=one_of(plan.search_parts),
     priority: 10
     resources:
-        mem_mb=memory_mb(1000, per_hour=3 * len(experiment.recorded)),
-        runtime=runtime(len(experiment.recorded) / 4),
+        mem_mb=memory_mb(500, per_hour=3 * len(experiment.recorded)),
+        runtime=runtime(len(experiment.recorded) / 20),
     params:
         kept_copies=lambda w: plan.kept_copies,
         for_microphones=plan.copies_refused() != "none",
@@ -81,7 +81,7 @@ rule check_corpus:
         "logs/idiophone/{fold_dir}/check.log",
     priority: 10
     resources:
-        mem_mb=memory_mb(1000, per_hour=8 * len(experiment.recorded)),
+        mem_mb=memory_mb(500, per_hour=2 * len(experiment.recorded)),
         runtime=runtime(len(experiment.recorded) / 4),
     params:
         chosen_bands=plan.chosen_bands(),
