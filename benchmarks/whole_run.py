@@ -17,16 +17,20 @@ for path in pathlib.Path(sys.argv[1]).glob("*.flac"):
 
 
 def main() -> None:
-    source = arguments(__doc__).parse_args().corpus
+    parser = arguments(__doc__)
+    parser.add_argument("--derived", type=Path, help="a folder that keeps the derived corpus")
+    parser.add_argument("--run", type=Path, help="a folder that keeps the run")
+    options = parser.parse_args()
     with TemporaryDirectory() as scratch:
-        table = derive(source, folder := Path(scratch), speakers=30, session_seconds=[300] * 4)
+        folder, run = (options.derived or Path(scratch)).absolute(), options.run or f"{scratch}/run"
+        table = derive(options.corpus, folder, speakers=30, session_seconds=[300] * 4)
         command_cost(
             sys.executable, "-c", PEER.replace('("*.flac")', '("0.flac")'), folder
         )  # compiles
         peer, _ = command_cost(sys.executable, "-c", PEER, folder)
         settings = ["--config", f"corpus={table}", "systems=plm-pp,gmm"]
         ours, memory = command_cost(
-            sys.executable, "-m", "idiophone", "run", "-c1", "-F", "-d", folder / "run", *settings
+            sys.executable, "-m", "idiophone", "run", "-c1", "-F", "-d", run, *settings
         )
     print(
         f"librosa: {peer:.1f} s; whole run: {ours:.1f} s, {ours / peer:.2f}×; largest job: {memory:.0f} MB"
