@@ -14,6 +14,7 @@ from typing import Any
 from idiophone.cache.corpus import StoredPrints, save_prints
 from idiophone.corpus.recording import Recording
 from idiophone.microphones.acoustics import prepare
+from idiophone.planning.estimate import estimate
 from idiophone.planning.lists import into_shards
 from idiophone.planning.plan import Plan
 from idiophone.planning.planner import make_plan
@@ -36,7 +37,10 @@ LEAST_SHARED_SECONDS = 3600  # of audio; less is read before other processes wou
 
 
 def check_corpus(config: dict[str, Any], configfile: Path | None = None) -> dict[str, Any]:
-    """The corpus's description, or an error with all its faults. Nothing is left on disk."""
+    """The corpus's description with a run's `estimate`, or an error with all its faults.
+
+    Nothing is left on disk.
+    """
     folders = [Path.cwd()]
     if configfile:
         config = read_config(configfile) | config
@@ -61,7 +65,10 @@ def check_corpus(config: dict[str, Any], configfile: Path | None = None) -> dict
     for own in plan.trial_lists.values():
         rows = [r for r in recordings if r.mic == own["mic"]]
         verdict.notes += read_trial_list(own["file"], rows, own["enrolment"]).notes
-    return describe(plan.experiment, split, verdict, lists.content("account"), not plan.trial_lists)
+    summary = describe(
+        plan.experiment, split, verdict, lists.content("account"), not plan.trial_lists
+    )
+    return summary | {"estimate": estimate(plan, recordings, split.utterances)._asdict()}
 
 
 def _examine(plan: Plan, recordings: Sequence[Recording]) -> tuple[AllFacts, Findings]:

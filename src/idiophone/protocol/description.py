@@ -184,4 +184,25 @@ def as_text(description: dict[str, Any], brief: bool = False) -> str:
         for row in description["trials"]
     ]
     parts = [head, "\n".join(reading), aligned(mics, 3), aligned(trials, 1), "\n".join(notes)]
-    return "\n\n".join(parts).rstrip()
+    parts += [_needs(**description["estimate"])] if "estimate" in description else []
+    return "\n\n".join(filter(None, parts))
+
+
+def _needs(cpu_seconds: float, cores: int, seconds: float, job_mb: float, disk_mb: float) -> str:
+    def time(seconds: float) -> str:
+        size, unit = (
+            (3600, "hours") if seconds > 5400 else (60, "min") if seconds > 90 else (1, "s")
+        )
+        return f"{float(f'{seconds / size:.2g}'):g} {unit}"
+
+    def space(mb: float) -> str:
+        size, unit = (1000, "GB") if mb >= 1000 else (1, "MB")
+        return f"{float(f'{mb / size:.2g}'):g} {unit}"
+
+    shared = f", or {time(seconds)} on all {cores}" * (cores > 1)
+    return (
+        "A run from the start needs, to within a factor of about two:\n"
+        f"  time    {time(cpu_seconds)} on one core of this machine{shared}\n"
+        f"  memory  {space(job_mb)} for the largest job\n"
+        f"  disk    {space(disk_mb)}"
+    )
