@@ -7,8 +7,8 @@ from helpers import small_corpus, write_rows
 
 from idiophone.corpus.recording import Recording
 from idiophone.planning.checking import check_corpus
-from idiophone.protocol.copies import Copy
 from idiophone.protocol.description import as_text
+from idiophone.protocol.findings import Copy
 from idiophone.protocol.leaks import find_twins
 from idiophone.protocol.net_speech import spoken_trials
 from idiophone.protocol.trials import UTTERANCE, Utterance

@@ -8,6 +8,7 @@ from idiophone.extractors.onnx_files import has_gpu
 from idiophone.planning.engine import options
 from idiophone.planning.lists import CURRENT_ORIGINS
 from idiophone.planning.plan import DEVELOPMENT
+from idiophone.planning.rates import INDEX_MB
 from idiophone.planning.session import Session
 from idiophone.planning.sizes import Sizes
 from idiophone.protocol.experiment import ANY, FUSION, OTHERS, POOLED, Condition

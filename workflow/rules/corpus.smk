@@ -56,7 +56,7 @@ rule search:
         part=one_of(plan.search_parts),
     priority: 10
     resources:
-        mem_mb=memory_mb(500, per_hour=3 * len(experiment.recorded)),
+        mem_mb=memory_mb(500, per_hour=INDEX_MB * len(experiment.recorded)),
         runtime=runtime(len(experiment.recorded) / 20),
     params:
         kept_copies=lambda w: plan.kept_copies,

@@ -1,8 +1,9 @@
 """The workflow's check of a corpus, run on its own."""
 
 import os
+import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from itertools import chain
@@ -18,6 +19,7 @@ from idiophone.planning.estimate import estimate
 from idiophone.planning.lists import into_shards
 from idiophone.planning.plan import Plan
 from idiophone.planning.planner import make_plan
+from idiophone.planning.rates import INDEX_MB, JOB_MB
 from idiophone.protocol.breakdown import group_of
 from idiophone.protocol.checking import Check
 from idiophone.protocol.description import describe
@@ -76,7 +78,7 @@ def _examine(plan: Plan, recordings: Sequence[Recording]) -> tuple[AllFacts, Fin
     shards = into_shards(recordings, plan.settings["shards"])
     parts = [[*chain(*map(shards.__getitem__, own))] for own in plan.search_parts.values()]
     facts: dict[str, dict[str, Any]] = {r.mic: {} for r in recordings}
-    count = min(cores(), len(shards)) if plan.sizes["seconds"] > LEAST_SHARED_SECONDS else 1
+    count = min(_affordable(plan), len(shards))
     with TemporaryDirectory() as folder, _processes(count) as each:
         files = [f"{folder}/{name}" for name in shards]
         for found in progress(each(_survey, shards.values(), files), "reading", len(shards)):
@@ -84,6 +86,14 @@ def _examine(plan: Plan, recordings: Sequence[Recording]) -> tuple[AllFacts, Fin
                 facts[mic] |= own
         seek = partial(_search, files, plan.kept_copies, plan.copies_refused() != "none")
         return facts, Findings.join(progress(each(seek, parts), "seeking copies", len(parts)))
+
+
+def _affordable(plan: Plan) -> int:
+    """How many processes are worth starting, and fit into half of the memory."""
+    if (seconds := plan.sizes["seconds"] * len(plan.experiment.recorded)) <= LEAST_SHARED_SECONDS:
+        return 1
+    memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 1e6
+    return max(min(cores(), int(memory_mb / 2 / (JOB_MB + INDEX_MB * seconds / 3600))), 1)
 
 
 def _survey(recordings: Sequence[Recording], file: str) -> AllFacts:
@@ -106,6 +116,11 @@ def _processes(count: int) -> Iterator[Callable[..., Iterator[Any]]]:
     pool = ProcessPoolExecutor(count, get_context("spawn"), _quiet_on_one_core)
     try:
         yield pool.map
+    except BrokenExecutor:
+        raise InputError(
+            "A part of the check was killed, probably for lack of memory. Run it on fewer cores, "
+            "as in: OMP_NUM_THREADS=2 idiophone check CORPUS"
+        ) from None
     finally:
         pool.shutdown(cancel_futures=True)
 
@@ -114,4 +129,5 @@ def _quiet_on_one_core() -> None:
     from threadpoolctl import threadpool_limits
 
     os.environ["TQDM_DISABLE"] = "1"
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # no traceback
     threadpool_limits(1)
