@@ -68,10 +68,8 @@ def _bytes_per_second(recordings: Sequence[Recording]) -> float:
     size, seconds = 0, 0.0
     for r in recordings:
         with suppress(InputError), open_audio(r.path) as sound:  # the check reports bad files
-            size, seconds = (
-                size + r.size * bool(sound.likely_seconds),
-                seconds + sound.likely_seconds,
-            )
+            size += r.size if sound.likely_seconds else 0
+            seconds += sound.likely_seconds
     return size / seconds if seconds else 32_000
 
 
