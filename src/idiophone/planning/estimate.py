@@ -168,7 +168,7 @@ class Run:
             own, lengths = self.costs[c.system], experiment.lengths(c.system)
             each = (self.files / self.hours if s == UTTERANCE else 3600 / s for s in lengths)
             scores = (trials := self.test * sum(each)) * speakers
-            held_mb = min(4e-6 * scores * (own.streams + 1), rates.LARGEST_SCORES_MB)
+            held_mb = rates.SCORE_MB * scores
             combined = bool(experiment.members(c)) or experiment.systems[c.system].derived
             yield Work(
                 "score", 0, combined, own.scores_mb(speakers, trials), rates.JOB_MB + held_mb

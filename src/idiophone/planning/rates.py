@@ -7,7 +7,7 @@ from idiophone.protocol.experiment import Method
 
 PLANNING_SECONDS, JOB_SECONDS = 2.0, 0.45  # to start a run, and each job
 LONGEST_JOB_SECONDS = 120  # about; longer steps are divided among jobs
-JOB_MB, LARGEST_SCORES_MB = 280, 2000  # a job with its libraries; more scores are divided
+JOB_MB, SCORE_MB = 280, 2e-5  # a job with its libraries, and each score of the condition in it
 FILE_MB, LONGEST_HOUR_MB = 0.0015, 500  # to list a file, and to analyse the longest utterance
 INDEX_MB = 3  # for an hour, in each job of the search for copies
 
@@ -22,13 +22,13 @@ class Rate(NamedTuple):
 
 SURVEY, SEARCH, INDEX = Rate(1.0, 1.5e-3, 2.4), Rate(0.55, 5e-4), Rate(0.05)
 CHECK, CONTROL = Rate(0, 1e-4), Rate(0.1)
-FEATURES, SIMULATION, ROOM_MB = Rate(1.2, 6e-4, 28), Rate(1.2), 9
+FEATURES, SIMULATION, ROOM_MB = Rate(1.2, 6e-4, 25), Rate(1.2), 10
 # For an hour of clips, by a cache's name or kind. Any other extractor is timed, if it is at hand.
 EXTRACTION_SECONDS = {
     **{"built-in@default": 0.95, "built-in@languages": 0.6, "built-in@engines": 3.6},
     **{"segments": 2.0, "imported": 0.01},
 }
-UNTIMED_SECONDS, ANSWERS_MB = 55.0, 2.4
+UNTIMED_SECONDS, ANSWERS_MB = 55.0, 1.5
 # In the tables, for a condition and for each score; and for each microphone's figures
 CONDITION_SECONDS, SCORE_SECONDS, FIGURES_SECONDS, REPORT_MB = 0.06, 4e-7, 1.0, 1
 
@@ -47,11 +47,11 @@ class SystemRates(NamedTuple):
 
 
 SYSTEMS = {
-    "gmm": SystemRates(0.3, 0.65, 0.1, 0.008, (0, 0.008), JOB_MB, True, ("components", 32)),
-    "plm-pp": SystemRates(0.1, 0.03, 0.04, 3e-4, (0, 0.2), grows_with=("recognisers", 8)),
-    "plm-score": SystemRates(0.2, 0.03, 0.1, 0.23, (0, 0.2), grows_with=("recognisers", 8)),
+    "gmm": SystemRates(0.3, 0.65, 0.1, 0.008, (0, 0.005), JOB_MB, True, ("components", 32)),
+    "plm-pp": SystemRates(0.1, 0.03, 0.04, 3e-4, (0, 0.07), grows_with=("recognisers", 8)),
+    "plm-score": SystemRates(0.2, 0.03, 0.1, 0.23, (0, 0.07), grows_with=("recognisers", 8)),
     "plm-adapted": SystemRates(3, 2.7, 0.25, 1e-3, (40, 0.7), 1100),
-    "robust": SystemRates(5, 2.7, 0.75, 1e-3, (8, 0.03), 1100),
+    "robust": SystemRates(5, 2.7, 0.75, 1e-3, (7, 0.08), 1100),
     "phone-hmm": SystemRates(2.5, 0.8, 0.2, 0.03, (0, 0.15), 550, True, ("gaussians", 2)),
     "encoder": SystemRates(enrolment_mb=500),
 }
@@ -63,7 +63,7 @@ class SystemCosts:
         setting, default = self.rates.grows_with
         value = self.settings.get(setting, default)
         self.size = (value if isinstance(value, int) else len(value)) / default
-        self.streams = 1 + (len(value) if setting == "recognisers" else 0)  # with the total
+        self.streams = len(value) if setting == "recognisers" else 0  # beside the total
 
     def enrolling(self, speakers: int, hours: float) -> float:
         if most := self.settings.get("train_seconds"):
@@ -83,4 +83,5 @@ class SystemCosts:
 
     def scores_mb(self, speakers: int, trials: float) -> float:
         """On disk, where many speakers' scores are stored with fewer digits."""
-        return trials * (100 + speakers * self.streams * (4 if speakers <= 50 else 1.5)) / 1e6
+        each = (4 if speakers <= 200 else 1.9) + self.streams * (4 if speakers <= 50 else 1.45)
+        return trials * (100 + speakers * each) / 1e6
