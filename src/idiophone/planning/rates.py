@@ -51,7 +51,7 @@ SYSTEMS = {
     "plm-pp": SystemRates(0.1, 0.03, 0.04, 3e-4, (0, 0.07), grows_with=("recognisers", 8)),
     "plm-score": SystemRates(0.2, 0.03, 0.1, 0.23, (0, 0.07), grows_with=("recognisers", 8)),
     "plm-adapted": SystemRates(3, 2.7, 0.25, 1e-3, (40, 0.7), 1100),
-    "robust": SystemRates(5, 2.7, 0.75, 1e-3, (7, 0.08), 1100),
+    "robust": SystemRates(4, 2.0, 0.75, 1e-3, (7, 0.08), 800),
     "phone-hmm": SystemRates(2.5, 0.8, 0.2, 0.03, (0, 0.15), 550, True, ("gaussians", 2)),
     "encoder": SystemRates(enrolment_mb=500),
 }
