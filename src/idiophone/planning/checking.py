@@ -29,7 +29,7 @@ from idiophone.protocol.split import AllFacts, Rules, split_speakers
 from idiophone.protocol.survey import survey
 from idiophone.protocol.trial_lists import read_trial_list
 from idiophone.recognisers.trained import training_fingerprints
-from idiophone.support.errors import raise_faults
+from idiophone.support.errors import InputError, raise_faults
 from idiophone.support.parallel import cores
 from idiophone.support.progress import progress
 from idiophone.support.storage import replacing
