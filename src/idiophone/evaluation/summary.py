@@ -66,7 +66,7 @@ class Summariser:
             return {}
         members = (self.load(member).of_enrolled() for member in experiment.members(condition))
         models, lengths = [own.streams for own in members] or [scores.streams], scores.lengths()
-        subsets, named = [], []
+        subsets, named = list[Row](), list[Row]()
         if matched and len(names) > 1:
             sizes = range(1, len(names) + 1)
             subsets = subset_rows(models, truth, names, range(len(names)), sizes, lengths)
