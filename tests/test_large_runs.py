@@ -44,6 +44,7 @@ def study(tmp_path_factory):
         "recogniser_groups": {"pair": ["de", "es"]},
         "strangers": ["voice02"],
         "test_seconds": [3, 1],
+        "shards": 2,
     }
     snakemake(base / "whole", config, "results/tables")
     snakemake(base / "divided", config, "results/tables", snakefile=base / "Snakefile")

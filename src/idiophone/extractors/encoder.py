@@ -136,7 +136,7 @@ class Network:
 
     def keeps_clips_apart(self) -> bool:
         """Whether a clip's vector is the same in a batch. With dynamic quantisation it is not."""
-        pair = [chirp := _chirp(ENOUGH_SECONDS), chirp**2]
+        pair = [chirp := _chirp(0.5), chirp**2]
         return np.allclose(self.embed(pair), [self.embed([p])[0] for p in pair], rtol=0, atol=1e-5)
 
     def _run(self, pieces: Sequence[np.ndarray]) -> np.ndarray:

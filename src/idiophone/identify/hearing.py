@@ -18,7 +18,7 @@ TOO_LITTLE, SEVERAL = "too little speech", "several speakers"
 TOO_NARROW = "narrowband audio"  # for a wideband model
 
 LONG_SECONDS = 60  # a shorter recording is always heard whole
-STRETCH_SECONDS = 3
+STRETCH_SECONDS = 2.5
 SHORT_PAUSE_SECONDS = 0.2  # stays in a stretch
 ROUNDS = (8, 16, 32)  # stretches that have been heard at each chance to stop
 DOUBT_ERRORS, DOUBT_DEVIATIONS = 3, 0.25  # of the stretches' mean, and of the strangers' law
@@ -51,7 +51,10 @@ class Stretches:
 
     def add(self, section: Section) -> None:
         frames = np.flatnonzero(bridged(section.speech, SHORT_PAUSE_SECONDS * FRAME_RATE))
-        size, by_frame = STRETCH_SECONDS * FRAME_RATE, section.samples[: len(section.speech) * HOP]
+        size, by_frame = (
+            round(STRETCH_SECONDS * FRAME_RATE),
+            section.samples[: len(section.speech) * HOP],
+        )
         for rows in frames[: len(frames) // size * size].reshape(-1, size):
             if not self.seen % self.stride:
                 samples = by_frame.reshape(-1, HOP)[rows].ravel()
@@ -135,7 +138,7 @@ class Listener:
         for count in ROUNDS:
             each = self.gallery.score(clips := stretches.first(count)).evidence
             seconds, pooled = (
-                len(clips) * float(STRETCH_SECONDS),
+                len(clips) * STRETCH_SECONDS,
                 self.gallery.score_together(clips),
             )
             voices = self._voices(each)
