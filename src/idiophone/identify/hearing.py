@@ -31,9 +31,7 @@ Timed = tuple[float, Scored]  # with the seconds that were scored
 
 
 class Heard(NamedTuple):
-    fault: (
-        str | None
-    )  # why the recording cannot be taken for one enrolled speaker's or a stranger's
+    fault: str | None  # why there can be no decision
     speech_seconds: float
     seconds: float  # that were scored
     scores: np.ndarray  # for each speaker; empty without speech
@@ -51,13 +49,11 @@ class Stretches:
 
     def add(self, section: Section) -> None:
         frames = np.flatnonzero(bridged(section.speech, SHORT_PAUSE_SECONDS * FRAME_RATE))
-        size, by_frame = (
-            round(STRETCH_SECONDS * FRAME_RATE),
-            section.samples[: len(section.speech) * HOP],
-        )
+        size = round(STRETCH_SECONDS * FRAME_RATE)
+        by_frame = section.samples[: len(section.speech) * HOP].reshape(-1, HOP)
         for rows in frames[: len(frames) // size * size].reshape(-1, size):
             if not self.seen % self.stride:
-                samples = by_frame.reshape(-1, HOP)[rows].ravel()
+                samples = by_frame[rows].ravel()
                 self.kept.append(Clip.from_samples(samples, section.clip.band))
             self.seen += 1
             if len(self.kept) > 2 * ROUNDS[-1]:
