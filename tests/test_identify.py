@@ -305,3 +305,12 @@ def test_a_wideband_model_takes_speakers_whose_band_is_only_somewhat_narrower(tm
     corpus = write_rows(tmp_path / "corpus.tsv", rows)
     assert Identifier.enrol(corpus, system="gmm").band == "5khz"
     assert Identifier.enrol(corpus, system="gmm", band="wideband").band == "wideband"
+
+
+def test_samples_may_be_a_list_or_integers_and_their_rate_a_float(model):
+    identifier, samples = Identifier.load(model), read_audio(new_speech(1))
+    for audio in (samples.tolist(), (samples * 32767).astype(np.int16)):
+        assert identifier.identify(audio, sample_rate=16000.0).speaker == "voice01"
+    for rate in (0, 16, 16000.5):
+        with pytest.raises(InputError, match="Give it in Hz"):
+            identifier.identify(samples, sample_rate=rate)

@@ -154,3 +154,10 @@ def test_the_first_clusters_are_scipys(seed, count):
     ours = voices._agglomerate(vectors @ vectors.T, count)
     theirs = fcluster(linkage(vectors, "ward"), count, "maxclust")
     assert np.array_equal(ours[:, None] == ours, theirs[:, None] == theirs)
+
+
+def test_a_model_of_one_speaker_follows_that_speaker(model):
+    identifier = Identifier.load(model)
+    identifier.remove(identifier.speakers[1:])
+    found = identifier.timeline(np.r_[all_new_speech(1), all_new_speech(2)])
+    assert [turn.speaker for turn in found] == ["voice01", "unknown"]

@@ -1,5 +1,6 @@
 """A recording of any length, a few minutes at a time, and where its speech is."""
 
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -63,7 +64,7 @@ class Section:
         return Clip(tuple(Part(take, a, b) for a, b in runs.tolist()), self.clip.band)
 
 
-@dataclass(frozen=True)
+@dataclass
 class Recording:
     """A file, or mono samples at `sample_rate`."""
 
@@ -71,6 +72,13 @@ class Recording:
     sample_rate: int
     channel: int | None
     band: str
+
+    def __post_init__(self) -> None:
+        if isinstance(self.audio, str | os.PathLike):
+            return
+        if self.sample_rate not in ARRAY_RATES:
+            raise InputError(f"`sample_rate` is {self.sample_rate}. Give it in Hz, such as 16000.")
+        self.audio, self.sample_rate = np.asarray(self.audio), int(self.sample_rate)
 
     @property
     def name(self) -> str:
@@ -96,8 +104,6 @@ class Recording:
         return Section(first, Clip.from_samples(np.frombuffer(data, np.float32), self.band), rate)
 
     def _array_blocks(self, samples: np.ndarray) -> Iterator[np.ndarray]:
-        if self.sample_rate not in ARRAY_RATES:
-            raise InputError(f"`sample_rate` is {self.sample_rate}. Give it in Hz, such as 16000.")
         if samples.ndim != 1 or samples.dtype.kind not in "iuf":
             raise InputError("Audio must be one channel of finite samples.")
         for start in range(0, len(samples), self.sample_rate):

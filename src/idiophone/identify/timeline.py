@@ -72,7 +72,7 @@ def _section_turns(
     clips = (
         _middles(section, pieces) if gallery.embedders else [*map(section.part, pieces[:, None])]
     )
-    voices = cluster(_vectors(gallery, clips), pieces, spectra := spectra_of(section.samples))
+    voices = cluster(_vectors(gallery, law, clips), pieces, spectra := spectra_of(section.samples))
     each = (np.flatnonzero(voices.of_pieces == voice) for voice in range(voices.fits.shape[1]))
     names = _names(gallery, law, [[clips[i] for i in own] for own in each], voices.apart, rate)
     owners = np.array(names)[place_changes(spectra, section.speech, pieces, voices)]
@@ -90,12 +90,15 @@ def _middles(section: Section, pieces: np.ndarray) -> list[Clip]:
     return [*map(section.part, np.column_stack([firsts, firsts + lengths])[:, None])]
 
 
-def _vectors(gallery: Gallery, clips: list[Clip]) -> np.ndarray:
+def _vectors(gallery: Gallery, law: Confidence, clips: list[Clip]) -> np.ndarray:
     """The encoders' vectors or, without any, each piece's evidence for all enrolled speakers."""
     order = np.argsort([clip.length for clip in clips], kind="stable")
     evidence = gallery.score([clips[i] for i in order]).evidence[np.argsort(order)]
     if not gallery.embedders:
-        return evidence - evidence.mean()
+        if evidence.shape[1] > 2:
+            return evidence - evidence.mean()
+        # So few numbers hardly have a direction. Beside a constant, their size counts too.
+        return np.c_[evidence - law.means[0, 0], np.full(len(clips), 2 * law.deviation(1))]
     parts = []
     for embedder in gallery.embedders:
         vectors = [clip.extract(embedder) for clip in clips]
