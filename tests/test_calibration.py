@@ -14,7 +14,6 @@ from idiophone.identify.learning import (
     LONG_MARGIN,
     UNSEEN,
     USUAL,
-    WIDEST,
     Strangers,
     fusion_shares,
     learn_confidence,
@@ -58,16 +57,14 @@ def test_no_scale_is_assumed(scale, shift, speakers):
 
 
 def test_two_speakers_whose_strangers_show_nothing_get_the_usual_law():
-    strangers = Strangers(median=0, deviation=0, reach=2, trial_variance=0, gap=10)
+    strangers = Strangers(median=0, deviation=0, trial_variance=0, gap=10)
     usual = 10 * USUAL.voice_share
     assert strangers.law(1, USUAL) == pytest.approx((UNSEEN * usual / 3, usual), rel=1e-3)
 
 
-def test_like_voices_keep_their_evidence_under_a_narrower_law():
-    mean, deviation = Strangers(0, deviation=4, reach=2, trial_variance=0, gap=10).law(10**6, USUAL)
-    assert (mean + 2 * deviation, deviation) == pytest.approx(
-        (8, 10 * USUAL.voice_share * WIDEST), rel=1e-3
-    )
+def test_a_law_that_is_wider_than_usual_stays_as_it_is():
+    strangers = Strangers(median=0, deviation=4, trial_variance=0, gap=10)
+    assert strangers.law(2, USUAL) == pytest.approx((UNSEEN, 4))
 
 
 def test_few_pairs_take_the_caution_that_costs_no_names():

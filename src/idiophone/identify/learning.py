@@ -12,7 +12,6 @@ from idiophone.identify.rehearsal import SECONDS, Rehearsal
 
 LEAST_SPEAKERS = 6  # with two sessions each; fewer count as uncalibrated
 TAIL = 0.05  # the share of the strangers' evidence that their law is fitted to
-WIDEST = 1.1  # a law's deviation, over the usual one
 LOW_DEVIATIONS = 2  # below the enrolled speakers' mean evidence, hardly any of theirs lies
 UNTRIED_MARGIN = 1.25  # for each length that the held-out speech is too short for
 UNSEEN = 2  # deviations, shared among the pairs, by which their median may be too low
@@ -42,7 +41,6 @@ class Strangers(NamedTuple):
 
     median: float
     deviation: float  # of the normal law that has this median, and fits the upper tail
-    reach: float  # how many deviations above the median that tail lies
     trial_variance: float  # within one stranger's trials against one speaker
     gap: float
 
@@ -59,7 +57,6 @@ class Strangers(NamedTuple):
         return cls(
             median,
             float(steps @ (ranked[-1 - top] - median) / (steps @ steps)),
-            float(steps @ steps / steps.sum()),
             float(squares / max(freedom, 1)),
             float(np.nanmean(alike.own[alike.seconds == alike.seconds.max()]) - median),
         )
@@ -68,15 +65,12 @@ class Strangers(NamedTuple):
         """The mean and the deviation of the normal law that sets thresholds.
 
         Few pairs show too little of what strangers can score, so a law that is narrower than the
-        usual one moves towards it, and its mean may be too low. One that is far wider comes from
-        a group of like voices: it keeps their evidence, and falls off faster beyond it.
+        usual one moves towards it, and its mean may be too low.
         """
         expected = (usual.voice_share * self.gap) ** 2 + usual.trial_weight * self.trial_variance
         doubt, own = usual.doubt(pairs), self.deviation**2
-        variance = min(own + doubt * max(expected - own, 0), WIDEST**2 * expected or own)
-        deviation = max(float(np.sqrt(variance)), 1e-12)
-        mean = self.median + self.reach * max(self.deviation - deviation, 0)
-        return mean + UNSEEN * deviation / (pairs + 2), deviation
+        deviation = max(float(np.sqrt(own + doubt * max(expected - own, 0))), 1e-12)
+        return self.median + UNSEEN * deviation / (pairs + 2), deviation
 
 
 def learn_confidence(trials: Rehearsal, usual: Usual = USUAL) -> Confidence:
