@@ -67,6 +67,15 @@ def test_a_law_that_is_wider_than_usual_stays_as_it_is():
     assert strangers.law(2, USUAL) == pytest.approx((UNSEEN, 4))
 
 
+def test_one_pair_of_twins_does_not_keep_everyone_out():
+    trials = rehearsal(speakers=5, gap=20)
+    trials.evidence[trials.speaker == 0, 1] += 14
+    trials.evidence[trials.speaker == 1, 0] += 14
+    law = learn_confidence(trials)
+    assert np.nanmax(trials.evidence[trials.stranger]) < law.threshold(0.01, 3, 5) < 21
+    assert law.threshold(0.001, 3, 5) > law.threshold(0.01, 3, 5) > law.threshold(0.9, 3, 5)
+
+
 def test_few_pairs_take_the_caution_that_costs_no_names():
     few, many = (learn_confidence(rehearsal(speakers, gap=20)) for speakers in (4, 60))
     assert 16 < few.threshold(0.01, 3, 4) < 18

@@ -222,7 +222,7 @@ def test_a_model_of_format_2_gives_its_scores():
         ],
         rtol=0.02,
     )
-    assert identifier.confidence.threshold(0.01, 3, 3) == pytest.approx(2.0756, abs=1e-3)
+    assert identifier.confidence.threshold(0.01, 3, 3) == pytest.approx(2.4399, abs=1e-3)
     assert [identifier.verify(n, new_speech(2)).accepted for n in fused] == [False, True, False]
 
 

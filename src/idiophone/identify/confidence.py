@@ -21,6 +21,7 @@ class Confidence:
     gallery: np.ndarray
     means: np.ndarray
     deviations: np.ndarray
+    ceilings: np.ndarray  # of the threshold at the default rate, by length; none in format 1
     clarities: np.ndarray  # of the near and the far trials; both 0 in a model of format 1
     # The log-likelihood ratio that a unit of evidence is worth at 1 s, and its rise with log-length
     slopes: np.ndarray
@@ -44,9 +45,11 @@ class Confidence:
 
     def threshold(self, false_accept_rate: float, seconds: float, enrolled: int) -> float:
         """The evidence that a stranger's best passes at most this often, under any of the laws."""
-        within = np.exp(np.log1p(-false_accept_rate) * float(self.gallery) / enrolled)
-        steps = NormalDist().inv_cdf(float(np.clip(within, 1e-15, 1 - 1e-15)))
-        return self._at(seconds, (self.means + self.deviations * steps).max(0))
+        asked = self._passed(false_accept_rate, seconds, enrolled)
+        if not len(self.ceilings):
+            return asked
+        stricter = max(asked - self._passed(DEFAULT_FALSE_ACCEPT_RATE, seconds, enrolled), 0)
+        return min(asked, self._at(seconds, self.ceilings) + stricter)
 
     def deviation(self, seconds: float) -> float:
         return self._at(seconds, self.deviations.max(0))
@@ -83,6 +86,11 @@ class Confidence:
             for mean, deviation in laws
         )
         return float(np.clip(min(ratio, -np.log(max(passing, 1e-300))), *self.bounds))
+
+    def _passed(self, rate: float, seconds: float, enrolled: int) -> float:
+        within = np.exp(np.log1p(-rate) * float(self.gallery) / enrolled)
+        steps = NormalDist().inv_cdf(float(np.clip(within, 1e-15, 1 - 1e-15)))
+        return self._at(seconds, (self.means + self.deviations * steps).max(0))
 
     def _counted(self, seconds: float) -> float:
         """Audio that is longer than any in the rehearsal counts as the longest."""

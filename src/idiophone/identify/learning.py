@@ -61,13 +61,16 @@ class Strangers(NamedTuple):
             float(np.nanmean(alike.own[alike.seconds == alike.seconds.max()]) - median),
         )
 
+    def usual_variance(self, usual: Usual) -> float:
+        return (usual.voice_share * self.gap) ** 2 + usual.trial_weight * self.trial_variance
+
     def law(self, pairs: int, usual: Usual) -> tuple[float, float]:
         """The mean and the deviation of the normal law that sets thresholds.
 
         Few pairs show too little of what strangers can score, so a law that is narrower than the
         usual one moves towards it, and its mean may be too low.
         """
-        expected = (usual.voice_share * self.gap) ** 2 + usual.trial_weight * self.trial_variance
+        expected = self.usual_variance(usual)
         doubt, own = usual.doubt(pairs), self.deviation**2
         deviation = max(float(np.sqrt(own + doubt * max(expected - own, 0))), 1e-12)
         return self.median + UNSEEN * deviation / (pairs + 2), deviation
@@ -91,11 +94,14 @@ def learn_confidence(trials: Rehearsal, usual: Usual = USUAL) -> Confidence:
     line = fit_logistic(np.column_stack([evidence, evidence * weight, weight]), true, balanced=True)
     right = np.nanargmax(usable.evidence, 1) == usable.speaker
     near_level = np.nanmean(trials.own[~trials.far & (trials.seconds == lengths[-1])])
+    ceilings = [_ceiling(trials, seconds, usual) for seconds in lengths]
     for seconds in (own for own in SECONDS if own > lengths[-1]):
         lengths, means = np.r_[lengths, seconds], np.c_[means, means[:, -1]]
         deviations = np.c_[deviations, UNTRIED_MARGIN * deviations[:, -1]]
+        ceilings.append(means[0, -1] + UNTRIED_MARGIN * (ceilings[-1] - means[0, -1]))
     return Confidence(
         *(np.array(across), lengths, np.array(1), means, deviations),
+        ceilings=np.array(ceilings),
         clarities=np.array([_clarity(trials, far) for far in (False, True)]),
         slopes=line[:2],
         offsets=line[[3, 2]],
@@ -140,6 +146,15 @@ def _affordable(trials: Rehearsal, means: np.ndarray, lengths: np.ndarray) -> np
             lows[far, column] = min(own.min(), own.mean() - LOW_DEVIATIONS * own.std())
     rate = DEFAULT_FALSE_ACCEPT_RATE / trials.evidence.shape[1]
     return (lows - means) / -NormalDist().inv_cdf(rate)
+
+
+def _ceiling(trials: Rehearsal, seconds: float, usual: Usual) -> float:
+    """A pair of twins can widen a normal law until nobody passes. No threshold need lie above both
+    the right speaker's usual evidence and, by a usual deviation, all that any stranger has had."""
+    own = trials.select(trials.seconds == seconds)
+    deviation = np.sqrt(Strangers.of(trials, False, seconds).usual_variance(usual))
+    highest = np.nanmax(own.evidence[own.stranger])
+    return float(max(np.nanmedian(own.own[~own.far]), highest + deviation))
 
 
 def _clarity(trials: Rehearsal, far: bool) -> float:

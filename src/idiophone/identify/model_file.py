@@ -86,6 +86,7 @@ def _from_format_1(arrays: Arrays, header: dict[str, Any]) -> tuple[Arrays, dict
         "confidence",
         {
             "offsets": np.zeros(0),
+            "ceilings": np.zeros(0),
             "bounds": np.zeros(2),
             "near_level": np.zeros(()),
             "clarities": np.zeros(2),
