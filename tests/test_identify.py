@@ -154,7 +154,7 @@ def test_every_voice_as_the_stranger_in_turn_keeps_to_the_rate(tmp_path):
     assert np.mean([name is not None for name in names]) <= 0.01
 
 
-@pytest.mark.xfail(strict=True, reason="3 of 120: voice04 and voice10 are near twins")
+@pytest.mark.xfail(strict=True, reason="voice04 and voice10 are near twins")
 def test_small_models_keep_to_the_rate_when_a_stranger_is_a_near_twin(model, tmp_path):
     others = Identifier.enrol(table(tmp_path / "others.tsv", range(7, 11)))
     found = {
