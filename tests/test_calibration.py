@@ -1,12 +1,14 @@
 """Thresholds and likelihood ratios, against normal scores whose truth is known, and `verify`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import norm
-from voices import new_speech, rows_of
+from voices import STORED, new_speech, rows_of
 
 from idiophone import Identifier, InputError
 from idiophone.evaluation.verification import cllr
@@ -38,6 +40,21 @@ def test_the_threshold_gives_the_asked_rate_for_any_number_of_speakers(rate, enr
     law, exact = learn_confidence(rehearsal()), norm.ppf((1 - rate) ** (1 / enrolled))
     assert law.threshold(rate, 3, enrolled) == pytest.approx(exact, rel=0.03)
     assert law.threshold(rate, 600, enrolled) == pytest.approx(LONG_MARGIN * exact, rel=0.03)
+
+
+def test_a_law_of_the_best_of_ten_as_in_format_1_gives_the_asked_rate():
+    means, deviations = np.array([[0.1], [0.0]]), np.full((2, 1), 0.05)
+    old = Identifier.load(STORED / "model-1.npz").confidence
+    law = replace(
+        old, seconds=np.array([3.0]), gallery=np.array(10), means=means, deviations=deviations
+    )
+    best = np.random.default_rng(0).normal(0.1, 0.05, (100_000, 3)).max(1)  # three galleries of ten
+    assert np.mean(best > law.threshold(0.02, 3, 30)) == pytest.approx(0.02, rel=0.1)
+
+
+def test_closed_set_confidence_shares_out_the_likelihood():
+    law = replace(learn_confidence(rehearsal(2)), slopes=np.log([2, 1]))
+    assert law.shares(np.array([3.0, 1, 2]), 1)[0] == pytest.approx(8 / 14)
 
 
 @settings(max_examples=10)

@@ -200,7 +200,8 @@ def test_a_model_of_format_1_gives_its_scores_whatever_robust_is_now(monkeypatch
     old.save(tmp_path / "again")
     scores = {"voice02": 1.386, "voice04": 0.571, "voice01": -0.273, "voice03": -0.49}
     for identifier in map(Identifier.load, (STORED / "model-1.npz", tmp_path / "again")):
-        assert scores_of(identifier, new_speech(2)) == pytest.approx(scores, abs=0.005)
+        found = identifier.identify(new_speech(2), closed_set=True)
+        assert (found.speaker, dict(found.ranking)) == ("voice02", pytest.approx(scores, abs=0.005))
         claim = identifier.verify("voice02", new_speech(2))
         assert claim.accepted
         assert np.isnan(claim.llr)
