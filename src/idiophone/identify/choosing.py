@@ -55,12 +55,10 @@ class Choice:
 
         *others, last = _entries(_parsed(system))
         defined = [*map(Entry.of, setting(Entries, "systems", [])), *others]
-        named = {entry.name.lower(): entry for entry in defined if entry.given or entry.sweep}
-        named |= {entry.name.lower(): entry for entry in defined if entry.kind != entry.name}
+        named = {entry.name.lower(): entry for entry in defined if not _is_only_a_name(entry)}
 
         def meant(entry: Entry) -> Entry:
-            bare = entry == (entry.name, entry.name.lower(), {}, None)
-            return named.get(entry.kind, entry) if bare else entry
+            return named.get(entry.kind, entry) if _is_only_a_name(entry) else entry
 
         entries, weights = [entry := meant(last)], None
         if entry.kind == FUSION:
@@ -142,6 +140,10 @@ class _InlineFusion(Fusion):
     """A member may be written out in place."""
 
     of: Annotated[Entries, Field(min_length=2)]  # type: ignore[assignment]
+
+
+def _is_only_a_name(entry: Entry) -> bool:
+    return entry == (entry.name, entry.name.lower(), {}, None)
 
 
 def _parsed(system: str | Mapping[str, Any]) -> Any:

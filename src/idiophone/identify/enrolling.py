@@ -99,8 +99,9 @@ class Speech:
         self, lengths: Sequence[float]
     ) -> tuple["Speech", list[tuple[Trials, list[Clip]]]]:
         """The workflow's split for choosing settings: what trains, and each microphone's trials."""
-        several = sum(count > 1 for count in self.sessions.values()) >= LEAST_SESSION_HOLDERS
-        given = any(r.split == DEV and r.speaker in self.sessions for r in self.recordings)
+        sessions = self.sessions
+        several = sum(count > 1 for count in sessions.values()) >= LEAST_SESSION_HOLDERS
+        given = any(r.split == DEV and r.speaker in sessions for r in self.recordings)
         sides = self._split(DEV if given else CROSS_SESSION if several else SAME_SESSION)
         return replace(self, utterances=sides[TRAIN]), list(self._trials(sides[TEST], lengths))
 

@@ -142,6 +142,8 @@ class Listener:
                 return True, (seconds, pooled)
             if len(voices) < 2 and self._is_settled(each, pooled.evidence[0], seconds):
                 return False, (seconds, pooled)
+            if len(clips) == len(stretches.kept):
+                break
         return False, None
 
     def _voices(self, each: np.ndarray) -> Counter[int]:

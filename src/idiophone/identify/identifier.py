@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from idiophone.identify.confidence import DEFAULT_FALSE_ACCEPT_RATE, Confidence
-from idiophone.identify.hearing import Heard, Listener
+from idiophone.identify.hearing import Decide, Heard, Listener
 from idiophone.identify.model_file import Model, load_model, save_model
 from idiophone.identify.sections import Audio, Recording
 from idiophone.identify.timeline import UNKNOWN, Timeline, find_turns
@@ -149,8 +149,7 @@ class Identifier:
             return int(evidence.argmax())
 
         recording = self._recording(audio, sample_rate, channel, false_accept_rate)
-        with one_blas_thread():
-            heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
+        heard = self._hear(recording, decide, hear_all)
         order = np.argsort(-heard.scores, kind="stable")
         ranking = [(names[i], float(heard.scores[i])) for i in order]
         status, confidence = heard.fault or UNKNOWN, math.nan
@@ -187,8 +186,7 @@ class Identifier:
             return ACCEPT if passes else REJECT
 
         recording = self._recording(audio, sample_rate, channel, false_accept_rate)
-        with one_blas_thread():
-            heard = Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
+        heard = self._hear(recording, decide, hear_all)
         decision, ratio = heard.fault, math.nan
         if not decision:
             decision = decide(heard.law, heard.evidence, heard.seconds)
@@ -212,6 +210,10 @@ class Identifier:
         rate = None if closed_set else false_accept_rate
         with one_blas_thread():
             return find_turns(recording, self.gallery, self.confidence, rate)
+
+    def _hear(self, recording: Recording, decide: Decide, hear_all: bool) -> Heard:
+        with one_blas_thread():
+            return Listener(self.gallery, self.confidence, decide).hear(recording, hear_all)
 
     def _confidence(self, heard: Heard, best: int, closed_set: bool) -> float:
         if not self.calibrated:
